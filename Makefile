@@ -72,9 +72,7 @@ fuzz: ## Run each fuzz test for FUZZTIME
 
 # A process keeps a few megabytes for each seed that it has played, so each plays at most 250.
 soak: ## Play SEEDS seeded histories with faults, from SEED; SEEDS=1 tells what happened
-	@status=0; end=$$(($(SEED) + $(SEEDS))); for from in $$(seq $(SEED) 250 $$((end - 1))); do \
-		go test ./test/soak -run UnderFaults -count 1 -timeout 0 -v -seed $$from -seeds $$((end - from < 250 ? end - from : 250)) || status=1; \
-	done; exit $$status
+	go test ./test/soak -run UnderFaults -count 1 -timeout 0 -v -seed $(SEED) -seeds $(SEEDS)
 
 teams: SEEDS = 2000
 teams: ## Judge the guard by what SEEDS simulated teams meant, from SEED; SEEDS=1 tells what happened, FAULTS=1 adds faults

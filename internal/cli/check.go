@@ -27,12 +27,11 @@ type reportFlags struct {
 // never is the --fail-on that no finding reaches.
 const never = "never"
 
-func (f *reportFlags) add(cmd *cobra.Command, failOn string) {
+func (p *program) addReportFlags(cmd *cobra.Command, f *reportFlags, failOn string) {
 	cmd.Flags().BoolVar(&f.markdown, "markdown", false, "print Markdown, as for a pull request")
 	cmd.Flags().StringVar(&f.failOn, "fail-on", failOn, "exit with 1 if a finding has this `severity` or more: info, warning, critical or never")
 	cmd.Flags().IntVar(&f.revisions, "revisions", inventory.DefaultDepth, "`number` of each family's latest revisions to read from ECS")
-	choices := cobra.FixedCompletions([]string{"info", "warning", "critical", never}, cobra.ShellCompDirectiveNoFileComp)
-	_ = cmd.RegisterFlagCompletionFunc("fail-on", choices) // The flag has just been added.
+	p.completeFlag(cmd, "fail-on", oneOf("info", "warning", "critical", never))
 }
 
 // mostRevisions is all that a family can have.
@@ -89,7 +88,7 @@ Exit status: 0, or 1 if a finding reaches --fail-on, or 2 for an error.`,
 			return p.check(cmd.Context(), in, flags, strict)
 		},
 	}
-	flags.add(cmd, string(finding.Warning))
+	p.addReportFlags(cmd, &flags, string(finding.Warning))
 	cmd.Flags().BoolVar(&in.offline, "offline", false, "use only the file, and say what that cannot tell")
 	cmd.Flags().BoolVar(&strict, "strict", false, "also exit with 1 if anything could not be judged")
 	cmd.Flags().StringVar(&in.changeSet, "change-set", "", "`name` or ARN of a CloudFormation change set")

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
@@ -47,6 +48,8 @@ type program struct {
 	// out takes the answer, and log takes questions, warnings and errors.
 	out, log  *printer
 	simulator Simulator
+	// completing says that a shell asks how the command line could go on.
+	completing bool
 
 	// The global flags.
 	stackName, profile, region, account string
@@ -99,7 +102,7 @@ func Run(ctx context.Context, env Env, args []string) int { return RunWith(ctx, 
 
 // RunWith is Run with a simulator, which the simulate command needs.
 func RunWith(ctx context.Context, env Env, simulator Simulator, args []string) int {
-	p := &program{env: env, simulator: simulator}
+	p := &program{env: env, simulator: simulator, completing: len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd)}
 	p.out, p.log = p.newPrinter(env.Stdout), p.newPrinter(env.Stderr)
 	root := p.root()
 	root.SetArgs(append([]string{}, args...)) // For nil, cobra would read the process's own.

@@ -55,10 +55,17 @@ func (p *program) listRevisions(ctx context.Context, typed string) (names []stri
 	return names
 }
 
-// completeFlag offers a flag's possible values.
-func completeFlag[Word ~string](cmd *cobra.Command, flag string, words ...Word) {
-	// It fails only for a flag that the command lacks.
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(texts(words), cobra.ShellCompDirectiveNoFileComp))
+// completeFlag says how to complete a flag's value. Cobra keeps that in a global for good, and with it
+// the whole program and its environment, so it is only said when the shell asks.
+func (p *program) completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {
+	if p.completing {
+		_ = cmd.RegisterFlagCompletionFunc(flag, complete) // It fails only for a flag that the command lacks.
+	}
+}
+
+// oneOf completes an argument from a fixed list.
+func oneOf[Word ~string](words ...Word) cobra.CompletionFunc {
+	return cobra.FixedCompletions(texts(words), cobra.ShellCompDirectiveNoFileComp)
 }
 
 func texts[Word ~string](words []Word) []string {

@@ -37,7 +37,7 @@ Exit status: 0, or 1 if the history shows no pipeline, or 2 for an error.`,
 	cmd.Flags().StringVar((*string)(&opts.Tool), "tool", "", "`name` of the tool that applies the code: terraform, cloudformation, cdk or pulumi")
 	cmd.Flags().StringSliceVar(&opts.Containers, "container", nil, "`name` of a container whose image the pipeline releases; may be repeated")
 	cmd.Flags().StringVar(&opts.Resource, "resource", "", "`address` of the task definition in Terraform (default aws_ecs_task_definition.FAMILY)")
-	completeFlag(cmd, "tool", cure.Tools...)
+	p.completeFlag(cmd, "tool", oneOf(cure.Tools...))
 	return cmd
 }
 

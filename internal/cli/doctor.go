@@ -78,7 +78,7 @@ Exit status: 1 if there is a problem, or a check could not be made.`,
 	}
 	cmd.Flags().BoolVar(&sendTest, "send-test", false, "send a test message to each sink, with your credentials")
 	cmd.Flags().StringVar(&severity, "severity", string(finding.Info), "the test message's `level`: info, warning, or critical to reach a pager")
-	completeFlag(cmd, "severity", texts(finding.Severities)...)
+	p.completeFlag(cmd, "severity", oneOf(finding.Severities...))
 	return cmd
 }
 

@@ -57,9 +57,9 @@ func (p *program) findingsCommand() *cobra.Command {
 	flags.addIncidentFlags(cmd)
 	cmd.Flags().BoolVar(&flags.grouped, "by-incident", false, "group the findings by incident")
 	cmd.MarkFlagsMutuallyExclusive("details", "by-incident")
-	completeFlag(cmd, "state", finding.Open, finding.Closed, allStates)
-	completeFlag(cmd, "kind", finding.Kinds...)
-	completeFlag(cmd, "severity", finding.Severities...)
+	p.completeFlag(cmd, "state", oneOf(finding.Open, finding.Closed, allStates))
+	p.completeFlag(cmd, "kind", oneOf(finding.Kinds...))
+	p.completeFlag(cmd, "severity", oneOf(finding.Severities...))
 	return cmd
 }
 

@@ -47,7 +47,7 @@ In a pattern, * matches anything. It asks only on a terminal.`,
 	}
 	flags.addFlags(cmd)
 	cmd.Flags().StringVar(&flags.length, "for", "", "the `duration`, such as 30m, 2h or 1d")
-	completeFlag(cmd, "for", "30m", "2h", "1d")
+	p.completeFlag(cmd, "for", oneOf("30m", "2h", "1d"))
 	return cmd
 }
 

@@ -67,7 +67,7 @@ It can be stopped and run again. It needs the prune policy.`,
 	cmd.Flags().IntVar(&flags.keep, "keep", 5, "the `number` of good releases to keep for each service, the running one counted")
 	cmd.Flags().StringVar(&flags.olderThan, "older-than", "30d", "keep all that was registered within this `duration`; 0 for no limit")
 	cmd.Flags().BoolVar(&flags.delete, "delete", false, "delete them too, with those that are deregistered already")
-	completeFlag(cmd, "older-than", "7d", "30d", "90d")
+	p.completeFlag(cmd, "older-than", oneOf("7d", "30d", "90d"))
 	return cmd
 }
 

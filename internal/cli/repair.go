@@ -55,7 +55,7 @@ does not stop the others.`,
 	flags.addIncidentFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("finding", "incident")
 	cmd.MarkFlagsMutuallyExclusive("finding", "team")
-	_ = cmd.RegisterFlagCompletionFunc("keep", completeWith(p.listRevisions)) // The flag exists.
+	p.completeFlag(cmd, "keep", completeWith(p.listRevisions))
 	return cmd
 }
 

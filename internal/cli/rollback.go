@@ -49,7 +49,7 @@ A second rollback goes further back. To return to what was backed out, use --to.
 	flags.addFlags(cmd)
 	cmd.Flags().StringVar(&flags.to, "to", "", "the `revision` to go to, as a number, FAMILY:REVISION or an image tag that the service has run")
 	cmd.Flags().BoolVar(&flags.imagesOnly, "images-only", false, "take back the release's images alone, and keep today's settings")
-	_ = cmd.RegisterFlagCompletionFunc("to", completeWith(p.listRevisions)) // The flag exists.
+	p.completeFlag(cmd, "to", completeWith(p.listRevisions))
 	return cmd
 }
 

@@ -41,7 +41,7 @@ Exit status: 0, or 1 if a finding reaches --fail-on, or 2 for an error.`,
 		Args: arguments(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error { return p.scan(cmd.Context(), flags) },
 	}
-	flags.add(cmd, never)
+	p.addReportFlags(cmd, &flags.reportFlags, never)
 	cmd.Flags().BoolVar(&flags.html, "html", false, "print one self-contained page, as report --html does")
 	cmd.Flags().StringSliceVar(&flags.clusters, "cluster", nil, "only the clusters that fit this `pattern`, where * matches anything; may be repeated")
 	cmd.Flags().StringSliceVar(&flags.families, "family", nil, "only the families that fit this `pattern`; may be repeated")
