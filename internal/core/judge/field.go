@@ -1,7 +1,10 @@
 package judge
 
 import (
+	"slices"
+
 	"revguard/internal/core/fact"
+	"revguard/internal/core/finding"
 	"revguard/internal/core/taskdef"
 )
 
@@ -12,12 +15,20 @@ type fieldReader struct {
 	read   map[fact.Ref]taskdef.Values
 }
 
-// fieldsOf returns a reader for the fields of two revisions. It is nil if either cannot be read, or not yet.
-func (d *decision) fieldsOf(to, from fact.Ref) *fieldReader {
-	if a, b := d.body(to), d.body(from); a != nil && b != nil {
-		return &fieldReader{d, taskdef.NewLayout(a, b), map[fact.Ref]taskdef.Values{}}
+// fieldsOf returns a reader for the fields of some revisions. It is nil if one cannot be read, or not yet.
+func (d *decision) fieldsOf(first fact.Ref, others ...fact.Ref) *fieldReader {
+	bodies := []*taskdef.Definition{d.body(first)}
+	for _, ref := range others {
+		bodies = append(bodies, d.body(ref))
 	}
-	return nil
+	if slices.Contains(bodies, nil) {
+		return nil
+	}
+	return d.fieldsIn(taskdef.NewLayout(bodies[0], bodies[1:]...))
+}
+
+func (d *decision) fieldsIn(layout taskdef.Layout) *fieldReader {
+	return &fieldReader{d, layout, map[fact.Ref]taskdef.Values{}}
 }
 
 // values returns a revision's settings, or nil if they cannot be read, or not yet.
@@ -31,31 +42,68 @@ func (r *fieldReader) values(ref fact.Ref) taskdef.Values {
 // readAhead is how many definitions are asked for at once in a walk back through a history.
 const readAhead = 8
 
-// setter returns the deployment that gave a field the value that it has in
-// deployment of, and the value before. Deployments that only put an earlier
-// value back are passed over. It returns -1 if a definition on the way cannot be read.
-func (r *fieldReader) setter(of int, f taskdef.Field) (at int, before string) {
-	h, value := r.history, r.value(of, f)
-	at = of
-	for i := h.baseline(of); i >= 0; i = h.baseline(i) {
-		if h.revision(i).SettingsHash == h.revision(at).SettingsHash {
-			at = i
-			continue
+// change is a deployment that gave a field another value.
+type change struct {
+	at       int
+	from, to string
+}
+
+// origin is how a field came by the value that it has in some deployment.
+type origin struct {
+	// change is the last in which someone chose that value or, failing that, the first that brought it, from nothing.
+	change
+	// latest is the field's last change, and chosen the last in which anyone chose a value.
+	// Where there is none, it is the first recorded deployment.
+	latest, chosen change
+}
+
+// origin walks back from deployment of through a field's changes. It reports
+// false if a definition on the way cannot be read, or not yet.
+func (r *fieldReader) origin(of int, f taskdef.Field) (origin, bool) {
+	value, none := r.value(of, f), change{at: -1}
+	o := origin{none, none, none}
+	for at := of; ; {
+		c, ok := r.lastChange(at, f)
+		if !ok {
+			return o, false
 		}
-		then := r.values(h.Deployments[i].Revision)
-		for j := i - 1; r.need != nil && j >= max(h.Recorded, i-readAhead) && i < of-1; j-- {
-			r.body(h.Deployments[j].Revision)
+		if o.latest == none {
+			o.latest = c
+		}
+		at = r.history.baseline(c.at)
+		chosen := at < 0 || (o.chosen == none || c.to == value) && !r.putsBack(c.at, f)
+		if chosen && o.chosen == none {
+			o.chosen = c
 		}
 		switch {
-		case then == nil:
-			return -1, ""
-		case then[f] == value:
-			at = i
-		case !r.putsBack(at, f):
-			return at, then[f]
+		case c.to == value && chosen:
+			o.change = c
+			return o, true
+		case c.to == value:
+			o.change = change{at: c.at, to: value}
+		case at < 0:
+			return o, true
 		}
 	}
-	return at, ""
+}
+
+// lastChange returns a field's last change up to deployment of. The first recorded deployment is one, from nothing.
+func (r *fieldReader) lastChange(of int, f taskdef.Field) (change, bool) {
+	h, c := r.history, change{at: of, to: r.value(of, f)}
+	for b := h.baseline(of); b >= 0; c.at, b = b, h.baseline(b) {
+		if h.revision(b).SettingsHash == h.revision(c.at).SettingsHash {
+			continue
+		}
+		then := r.values(h.Deployments[b].Revision)
+		for j := b - 1; r.need != nil && j >= max(h.Recorded, b-readAhead) && b < of-1; j-- {
+			r.body(h.Deployments[j].Revision)
+		}
+		if then == nil || then[f] != c.to {
+			c.from = then[f]
+			return c, then != nil
+		}
+	}
+	return c, true
 }
 
 // author returns who made deployment i or, if no call says, who registered its revision.
@@ -78,14 +126,10 @@ func (r *fieldReader) putsBack(i int, f taskdef.Field) bool {
 	if h.roles[i] == nobody || entry.Revival || r.lostBy(entry, f) {
 		return true
 	}
-	isOwn := func(j int) bool { return h.roles[j] != nobody && h.author(j).Same(by) }
-	if principals := h.codePrincipals(i); by.Tool.Infrastructure() {
-		isOwn = func(j int) bool { return h.revision(j).ByCode(principals) } // It may deploy what others register.
-	}
-	own := h.last(h.Recorded, i, isOwn)
-	earlier := func(j int) bool { return len(h.swaps(i, j)) == 0 && r.value(j, f) == r.value(i, f) }
+	own := h.lastOwn(i)
+	earlier := func(j int) bool { return h.sameImages(i, j) && r.value(j, f) == r.value(i, f) }
 	switch {
-	case (h.roles[i] != code || own < 0) && len(h.swaps(i, h.baseline(i))) > 0 && h.first(h.Recorded, i, earlier) >= 0:
+	case (h.roles[i] != code || own < 0) && !h.sameImages(i, h.baseline(i)) && h.first(h.Recorded, i, earlier) >= 0:
 		return true
 	case h.roles[i] == person, by.Human() && !by.Tool.Infrastructure():
 		return false
@@ -93,58 +137,54 @@ func (r *fieldReader) putsBack(i int, f taskdef.Field) bool {
 		return r.value(own, f) == r.value(i, f)
 	case by.Tool.Infrastructure() && !h.born():
 		// The record is too short to show an edit, but the code's revision before may.
-		previous := r.codeBefore(i)
+		previous := r.codeBefore(i).Ref
 		return previous.IsZero() || r.values(previous)[f] == r.value(i, f)
 	}
 	return r.value(i, f) == ""
 }
 
-// lastChosen returns the value that someone last chose for a field, up to deployment of.
-func (r *fieldReader) lastChosen(of int, f taskdef.Field) string {
-	h := r.history
-	for b := h.baseline(of); b >= 0 && r.need == nil; of, b = b, h.baseline(b) {
-		if h.revision(b).SettingsHash != h.revision(of).SettingsHash && r.value(b, f) != r.value(of, f) && !r.putsBack(of, f) {
-			break
-		}
+// lastOwn returns the last deployment before i whose definition the author of i wrote, or -1.
+func (h History) lastOwn(i int) int {
+	by := h.author(i)
+	if by.Tool.Infrastructure() { // It may deploy what others register.
+		principals := h.codePrincipals(i)
+		return h.last(h.Recorded, i, func(j int) bool { return h.revision(j).ByCode(principals) })
 	}
-	return r.value(of, f)
+	return h.last(h.Recorded, i, func(j int) bool { return h.roles[j] != nobody && h.author(j).Same(by) })
 }
 
-// shippedForCode reports whether deployment i is a pipeline's, and has a field as the code's revision before it had.
-func (r *fieldReader) shippedForCode(i int, f taskdef.Field) bool {
-	h := r.history
-	return h.roles[i] == pipeline && r.values(r.codeBefore(i))[f] == r.value(i, f)
+// codeBefore returns the code's highest revision below that of deployment i, if there is one.
+func (d *decision) codeBefore(i int) fact.Revision {
+	h := d.history
+	return d.findCode(FindCode{Below: h.Deployments[i].Revision, Most: 1, Principals: h.codePrincipals(i)}).latest()
 }
 
-// codeBefore returns the code's highest revision below that of deployment i, or zero.
-func (r *fieldReader) codeBefore(i int) fact.Ref {
+// setter returns who made a change before deployment until, and when. Where no call says, or the change may
+// be older than the record, that is the registrant. If its tool is not known either, it is whoever has put
+// the value back since or, failing that, the pipeline that alone deploys under that principal.
+func (r *fieldReader) setter(c change, until int, f taskdef.Field) finding.Field {
 	h := r.history
-	return r.findCode(FindCode{Below: h.Deployments[i].Revision, Most: 1, Principals: h.codePrincipals(i)}).latest().Ref
-}
-
-// vouchedFor names the writer of a field that deployment at has from a registrant whose tool is not known: whoever
-// has put it back before deployment until or, failing that, the pipeline that alone deploys under that principal.
-func (r *fieldReader) vouchedFor(registrant fact.Writer, at, until int, f taskdef.Field) fact.Writer {
-	h := r.history
-	i := h.last(at+1, until, func(i int) bool {
-		return (h.roles[i] == pipeline || h.roles[i] == person) && r.value(i, f) == r.value(at, f) && r.value(h.baseline(i), f) != r.value(at, f)
+	set := finding.Field{Name: f, SetBy: h.Deployments[c.at].By, SetAt: h.Deployments[c.at].Start}
+	if !set.SetBy.Known() || h.inherited(c.at) {
+		set.SetBy, set.SetAt = h.revision(c.at).RegisteredBy, h.revision(c.at).RegisteredAt
+	}
+	if set.SetBy.Tool != "" {
+		return set
+	}
+	i := h.last(c.at+1, until, func(i int) bool {
+		return (h.roles[i] == pipeline || h.roles[i] == person) && r.value(i, f) == c.to && r.value(h.baseline(i), f) != c.to
 	})
 	deploysAs := func(kind role) func(int) bool {
-		return func(i int) bool { return h.roles[i] == kind && h.Deployments[i].By.Principal == registrant.Principal }
+		return func(i int) bool { return h.roles[i] == kind && h.Deployments[i].By.Principal == set.SetBy.Principal }
 	}
 	if i < 0 && h.first(h.Recorded, until+1, deploysAs(code)) < 0 {
 		i = h.first(h.Recorded, until+1, deploysAs(pipeline))
 	}
-	if i < 0 {
-		return registrant
+	if i >= 0 {
+		set.SetBy = h.Deployments[i].By
 	}
-	return h.Deployments[i].By
+	return set
 }
 
-// overruled reports whether the value that deployment at gave a field has since given way to the one that a move
-// has, and is only back because the code or a pipeline repeated itself. Then it is no longer that writer's.
-func (r *fieldReader) overruled(at int, m move, f taskdef.Field) bool {
-	h := r.history
-	back := h.last(at+1, m.at, func(i int) bool { return r.value(i, f) != r.value(h.baseline(i), f) })
-	return back >= 0 && (h.roles[back] == code || h.roles[back] == pipeline) && r.value(h.baseline(back), f) == r.value(m.at, f)
-}
+// inherited reports whether deployment i is the first of a record that begins after the service did.
+func (h History) inherited(i int) bool { return i == h.Recorded && !h.born() }

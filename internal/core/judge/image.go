@@ -125,6 +125,16 @@ func (h History) swaps(i, b int) (swaps []swap) {
 	return swaps
 }
 
+// sameImages reports whether deployment i swaps no image of deployment b.
+func (h History) sameImages(i, b int) bool {
+	for container, image := range h.images[i] {
+		if was := h.counterpart(b, i, container); was != "" && !image.same(h.images[b][was]) {
+			return false
+		}
+	}
+	return true
+}
+
 func only(swaps []swap, fits func(swap) bool) []swap {
 	return slices.DeleteFunc(slices.Clone(swaps), func(s swap) bool { return !fits(s) })
 }

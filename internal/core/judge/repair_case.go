@@ -185,7 +185,7 @@ func (r *repairCase) superseded() bool {
 	}
 	for i := r.move.at + 1; i < len(h.Deployments); i++ {
 		switch entry := h.Deployments[i]; {
-		case h.roles[i] == code && !entry.By.In(r.Settings.TrustedRoles) && !entry.Confirmed && r.sameImages(i):
+		case h.roles[i] == code && !entry.By.In(r.Settings.TrustedRoles) && !entry.Confirmed && r.keepsLosses(i):
 		case h.roles[i] == unknown && !entry.Revival && h.restart(i):
 		case h.roles[i] == unknown && !entry.Revival && r.waiting(entry.Start.Add(r.Settings.Settle)):
 			r.undecided = true // It may be the same code's next apply.
@@ -197,8 +197,8 @@ func (r *repairCase) superseded() bool {
 	return false
 }
 
-// sameImages reports whether deployment i still has every image that the repair would replace.
-func (r *repairCase) sameImages(i int) bool {
+// keepsLosses reports whether deployment i still has every image that the repair would replace.
+func (r *repairCase) keepsLosses(i int) bool {
 	return !slices.ContainsFunc(r.proved, func(s swap) bool {
 		return s.container != "" && !r.history.imageIn(i, r.move.at, s.container).unedited(s.to)
 	})

@@ -12,51 +12,65 @@ import (
 // lostFields is line 6 of the table of moves. It returns the fields that another
 // writer had set, and that the move took away or put back to what they were before.
 func (d *decision) lostFields(m move) (lost []finding.Field) {
-	h, r := d.history, d.fieldsOf(m.to, m.from)
+	r := d.fieldsOf(m.to, m.from)
 	if r == nil {
 		return nil
 	}
-	now, was := r.values(m.to), r.values(m.from)
-	for _, f := range now.Differing(was) {
-		at, before := r.setter(m.baseline, f)
-		if at < 0 || d.need != nil || r.lastChosen(m.baseline, f) == now[f] {
-			continue
-		}
-		if h.roles[at] == person && r.overruled(at, m, f) {
-			continue
-		}
-		if d.Mode == Guarding {
-			d.askWriter(at)
-		}
-		by, since := h.Deployments[at].By, h.Deployments[at].Start
-		if !by.Known() || at == h.Recorded && !h.born() {
-			by, since = h.revision(at).RegisteredBy, h.revision(at).RegisteredAt
-		}
-		if by.Tool == "" {
-			by = r.vouchedFor(by, at, m.at, f)
-		}
-		// What the first recorded revision has, the code may have set long before.
-		inherited := at == h.Recorded && !h.born() && m.role == pipeline && was[f] != ""
-		if !inherited && (by.Tool == "" || by.Same(m.By)) {
-			continue
-		}
-		own := h.last(h.Recorded, at, func(i int) bool { return h.Deployments[i].By.Same(m.By) })
-		hadIt := own >= 0 && r.value(own, f) == now[f] || own < 0 && m.role == code && r.putsBack(m.at, f)
-		if now[f] != before && now[f] != "" && !hadIt {
-			continue // It has a new value.
-		}
-		// A pipeline also ships what the code registers, so the code's own changes are no loss.
-		latest := d.findCode(FindCode{Below: m.to, Most: 1, Principals: h.codePrincipals(m.at)}).latest()
-		switch coded := r.values(latest.Ref); {
-		case coded != nil && m.role == code && coded[f] == was[f]:
-		case coded != nil && m.role == pipeline && coded[f] == now[f] && (by.Tool.Infrastructure() || r.shippedForCode(at, f)):
-		case inherited && coded[f] == was[f]:
-			lost = append(lost, finding.Field{Name: f, SetBy: latest.RegisteredBy, SetAt: latest.RegisteredAt})
-		case by.Tool != "" && !by.Same(m.By):
-			lost = append(lost, finding.Field{Name: f, SetBy: by, SetAt: since})
+	for _, f := range r.values(m.to).Differing(r.values(m.from)) {
+		if set, ok := r.lost(m, f); ok {
+			lost = append(lost, set)
 		}
 	}
 	return lost
+}
+
+// lost returns who had set a field that a move changes, and whether the move loses their setting.
+func (r *fieldReader) lost(m move, f taskdef.Field) (set finding.Field, lost bool) {
+	h, now := r.history, r.value(m.at, f)
+	o, ok := r.origin(m.baseline, f)
+	if !ok || r.need != nil || r.mends(o, now) {
+		return set, false
+	}
+	if r.Mode == Guarding {
+		r.askWriter(o.at)
+	}
+	set = r.setter(o.change, m.at, f)
+	another := set.SetBy.Tool != "" && !set.SetBy.Same(m.By)
+	mayBeCodes := h.inherited(o.at) && m.role == pipeline && o.to != "" // It may have set that before the record begins.
+	if !another && !mayBeCodes || !r.goesBack(m, o, f) {
+		return set, false
+	}
+	latest := r.codeBefore(m.at)
+	switch coded := r.values(latest.Ref); {
+	case coded == nil:
+	case m.role == code && coded[f] == o.to:
+		return set, false // The code had taken the value on, so this is an edit.
+	case m.role == pipeline && coded[f] == now && (set.SetBy.Tool.Infrastructure() || h.roles[o.at] == pipeline && r.values(r.codeBefore(o.at).Ref)[f] == o.to):
+		return set, false // The value was the code's, and the pipeline ships the code's edit.
+	case mayBeCodes && coded[f] == o.to:
+		return finding.Field{Name: f, SetBy: latest.RegisteredBy, SetAt: latest.RegisteredAt}, true
+	}
+	return set, another
+}
+
+// mends reports whether a field's new value only puts a slip right: it is the last that anyone chose, or it had
+// already overruled a person's, which is only back because the code or a pipeline repeated itself.
+func (r *fieldReader) mends(o origin, now string) bool {
+	roles := r.history.roles
+	repeated := o.latest.at > o.at && (roles[o.latest.at] == code || roles[o.latest.at] == pipeline)
+	return o.chosen.to == now || roles[o.at] == person && repeated && o.latest.from == now
+}
+
+// goesBack reports whether a move takes a field away, or gives it the value that it had, or that the mover had, before its origin.
+func (r *fieldReader) goesBack(m move, o origin, f taskdef.Field) bool {
+	h, now := r.history, r.value(m.at, f)
+	if now == "" || now == o.from {
+		return true
+	}
+	if own := h.last(h.Recorded, o.at, func(i int) bool { return h.Deployments[i].By.Same(m.By) }); own >= 0 {
+		return r.value(own, f) == now
+	}
+	return m.role == code && r.putsBack(m.at, f)
 }
 
 // lostBy reports whether a deployment was found to have lost a field. To put that field back loses nothing.
@@ -127,14 +141,12 @@ func (d *decision) fieldsToKeep(m move, base fact.Ref) (fields []taskdef.Field) 
 	if m.role != code || !m.kind.Guarded() || m.losses[0].container == "" || d.Revisions[base].SettingsHash == d.Revisions[m.from].SettingsHash {
 		return fields
 	}
-	to, from, over := d.body(m.to), d.body(m.from), d.body(base)
-	if to == nil || from == nil || over == nil {
+	r := d.fieldsOf(m.to, m.from, base)
+	if r == nil {
 		return fields
 	}
-	r := &fieldReader{d, taskdef.NewLayout(to, from, over), map[fact.Ref]taskdef.Values{}}
 	for _, f := range r.values(m.from).Differing(r.values(base)) {
-		at, _ := r.setter(m.baseline, f)
-		if at >= 0 && (h.roles[at] == code || at == h.Recorded && h.born() && r.values(m.from)[f] == "") {
+		if o, ok := r.origin(m.baseline, f); ok && (h.roles[o.at] == code || o.at == h.Recorded && h.born() && o.to == "") {
 			fields = append(fields, f)
 		}
 	}
@@ -144,7 +156,7 @@ func (d *decision) fieldsToKeep(m move, base fact.Ref) (fields []taskdef.Field) 
 // setByHand returns one of the baseline's fields that a person set or, failing that, one
 // whose writer is not known to be a pipeline or the code. It returns that deployment too, or -1.
 func (d *decision) setByHand(m move, layout taskdef.Layout, fields []taskdef.Field) (found taskdef.Field, by int) {
-	h, r := d.history, &fieldReader{d, layout, map[fact.Ref]taskdef.Values{}}
+	h, r := d.history, d.fieldsIn(layout)
 	doubtful := func(i int) bool {
 		registrant := h.revision(i).RegisteredBy
 		vouched := h.first(h.Recorded, m.at+1, func(j int) bool {
@@ -156,8 +168,8 @@ func (d *decision) setByHand(m move, layout taskdef.Layout, fields []taskdef.Fie
 		return "", by
 	}
 	for _, f := range fields {
-		if at, _ := r.setter(m.baseline, f); at >= 0 && h.roles[at] != nobody && doubtful(at) && (by < 0 || h.roles[by] != person) {
-			found, by = f, at
+		if o, ok := r.origin(m.baseline, f); ok && h.roles[o.at] != nobody && doubtful(o.at) && (by < 0 || h.roles[by] != person) {
+			found, by = f, o.at
 		}
 	}
 	return found, by
