@@ -57,6 +57,9 @@ func describe(err error, offset int64) error {
 		if errors.Is(err, jsontext.ErrDuplicateName) {
 			return fmt.Errorf("near byte %d: %.200q appears twice", offset, syntax.JSONPointer)
 		}
+		if syntax.JSONPointer == "" {
+			return fmt.Errorf("near byte %d: this is not valid JSON", offset)
+		}
 		return fmt.Errorf("near byte %d, in %.200q: this is not valid JSON", offset, syntax.JSONPointer)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {

@@ -81,6 +81,7 @@ func TestWhatIsNotAPlanIsNamed(t *testing.T) {
 		`{"planned_values":{},"errored":true}`:   "planning failed",
 		`{"variables":{"a":{"value":hunter2}}}`:  `in "/variables/a/value": this is not valid JSON`,
 		`{"resource_changes":"hunter2"}`:         `"/resource_changes" has a type`,
+		`{"errored":false,}`:                     "near byte 16: this is not valid JSON",
 		`{"errored":false,"errored":false}`:      "appears twice",
 
 		strings.Replace(small, "1.2", "2.0", 1):      `format_version "2.0"`,
