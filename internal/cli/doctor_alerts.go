@@ -24,15 +24,20 @@ func (in *installation) checkOutbox(ctx context.Context) (diagnosis, error) {
 	stuck := slices.DeleteFunc(unsent, func(u ledger.Unsent) bool { return now.Sub(u.Since) <= overdue })
 	sinks := slices.Sorted(maps.Keys(answers))
 	refusers := slices.DeleteFunc(slices.Clone(sinks), func(sink string) bool { return !answers[sink].Refused })
+	// The ledger has no answers of PagerDuty's, so an "ok" must not seem to cover it.
+	var unseen string
+	if in.config.PagerDutySecret != "" {
+		unseen = "; PagerDuty is checked only by --send-test"
+	}
 	switch {
 	case len(stuck) > 0:
 		return unhealthy.because("%s still unsent after %d minutes: try --send-test, and read the notifier's log", counted(len(stuck), "finding"), int(overdue.Minutes())), nil
 	case len(refusers) > 0:
 		return unhealthy.because("%s refused the last alert: read the notifier's log, and once it is mended run revguard drill", abridge(refusers)), nil
 	case len(sinks) > 0:
-		return healthy.because("none is overdue, and the last was taken by %s", abridge(sinks)), nil
+		return healthy.because("none is overdue, and the last was taken by %s%s", abridge(sinks), unseen), nil
 	}
-	return healthy.because("none is overdue, though none was sent this week"), nil
+	return healthy.because("none is overdue, though none was sent this week%s", unseen), nil
 }
 
 // checkSubscribers wants one even beside Slack, because alarms go only to the topic.

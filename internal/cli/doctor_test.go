@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -66,6 +67,10 @@ func (p patient) overwrite() {
 	p.wait(20 * time.Minute)
 }
 
+func (p patient) stackIs(status string) {
+	p.Sandbox.SetStackStatus(story.StackName, status, nil, sandbox.OnTime)
+}
+
 // deny refuses a caller's calls whose operation and input, with a space between, hold text.
 func (p patient) deny(by sandbox.Caller, text string) {
 	p.Sandbox.HookRequests(func(req *sandbox.Request, serve func() sandbox.Response) sandbox.Response {
@@ -92,6 +97,27 @@ func TestEveryCheckOfDoctorCanFail(t *testing.T) {
 	}{
 		"nothing wrong": {},
 		"alerts only":   {parameters: map[string]string{"Repair": "", "PassableRoles": ""}},
+		"a stack that failed": {
+			upset: func(p patient) { p.stackIs("UPDATE_ROLLBACK_FAILED") },
+			want:  [3]string{"stack", "problem", "UPDATE_ROLLBACK_FAILED"},
+		},
+		"an upgrade that was rolled back": {
+			upset: func(p patient) { p.stackIs("UPDATE_ROLLBACK_COMPLETE") },
+			want:  [3]string{"stack", "warning", "UPDATE_ROLLBACK_COMPLETE"},
+		},
+		"a pager, whose answers are not kept": {
+			// A story's stack has no PagerDutySecret, so the Slack secret stands in.
+			upset: func(p patient) {
+				p.Sandbox.HookRequests(func(req *sandbox.Request, serve func() sandbox.Response) sandbox.Response {
+					resp := serve()
+					if req.Operation == "DescribeStacks" {
+						resp.Body = bytes.ReplaceAll(resp.Body, []byte("SlackSecret"), []byte("PagerDutySecret"))
+					}
+					return resp
+				})
+			},
+			want: [3]string{"alerts", "ok", "PagerDuty is checked only by --send-test"},
+		},
 		"no subscriber": {
 			upset: func(p patient) { p.Sandbox.SetSubscriptions(p.Config.Topic) },
 			want:  [3]string{"subscribers", "problem", "the topic has none"},
