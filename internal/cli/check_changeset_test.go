@@ -152,7 +152,8 @@ func TestAChangeSetIsReadInEachFormThatPeopleHave(t *testing.T) {
 	expectCheck(t, stack, status("CREATE_COMPLETE", "[WARN] --include-property-values option can return incomplete ChangeSet data"), "--strict", 1, cannotTell)
 	for text, why := range map[string]string{
 		first: "more pages", whole[:900]: "stops short", status("FAILED", "hunter2"): "cannot be executed", status("CREATE_PENDING", ""): "not finished",
-		`{"Id": "x", "StackId": "y"}`: "lists no changes", `{"Changes": {"a": "hunter2"}}`: "Changes has a type",
+		`{"Id": "x", "StackId": "y"}`: "lists no changes", `{"StackName": "shop", "Status": "CREATE_COMPLETE"}`: "lists no changes",
+		`{"Changes": {"a": "hunter2"}}`:                       "Changes has a type",
 		changeSet(t, "values.json", "us-east-1", "eu-west-1"): "the credentials are for",
 	} {
 		expectCheck(t, stack, text, "", 2, why, "!hunter2")
@@ -184,4 +185,16 @@ func TestCheckHoldsADefinitionToTheTestsOfDiff(t *testing.T) {
 	expectCheck(t, stack, replace(`"protocol": "tcp"}], "novelty": 1`), "--offline", 0, "unless it is newer", "+ containers[app].novelty")
 	expectCheck(t, stack, replace(`"name": "${port_name}"}]`), "--offline", 0, "placeholder that nothing has filled in")
 	expectCheck(t, stack, replace(`"protocol": "UDP"}]`), "--offline", 2, "aws_ecs_task_definition.api: containers[app].portMappings[80].protocol: expected tcp or udp")
+}
+
+func TestNoServiceInAChangeSetIsPassedInSilence(t *testing.T) {
+	stack := shop(t)
+	update := func(service, after string) string {
+		return fmt.Sprintf(`[{"ResourceChange": {"Action": "Modify", "LogicalResourceId": "Service", "ResourceType": "AWS::ECS::Service",
+			"PhysicalResourceId": "arn:aws:ecs:us-east-1:111122223333:service/prod/%s",
+			"BeforeContext": {"Properties": {"TaskDefinition": "api:2"}}, "AfterContext": {"Properties": {%s}}}}]`, service, after)
+	}
+	expectCheck(t, stack, update("api", `"Cluster": "prod"`), "--strict", 1, "could not be judged", "!is deleted")
+	// Two stacks' lists have no ids, and can share a logical one.
+	expectCheck(t, stack, update("web", `"TaskDefinition": "api:2"`)+update("api", `"TaskDefinition": "api:1"`), "", 1, "prod/api would go back from api:2 to api:1")
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,6 +72,9 @@ func Begins(text *bufio.Reader) bool {
 	return found != nil && len(found[1]) > 0 && !bytes.Contains(head, []byte(`"@level"`))
 }
 
+// finished is the status of a change set that lists its changes.
+const finished = "CREATE_COMPLETE"
+
 const describeCommand = `run "aws cloudformation describe-change-set --include-property-values --output json" without --query, --max-items or --no-paginate`
 
 // Decode reads what [plan.Open] returned: replies or the console's entries, one
@@ -92,7 +96,7 @@ func Decode(source io.Reader) (sets []*Set, err error) {
 		if page.ResourceChange != nil {
 			page.Changes = []row{page.row}
 		}
-		if page.Changes == nil && page.Status == "" {
+		if page.Changes == nil && cmp.Or(page.Status, finished) == finished {
 			return nil, errors.New("this JSON lists no changes, so it is not a change set's description: " + describeCommand)
 		}
 		sets = join(sets, &page.Set)
@@ -125,7 +129,7 @@ func describe(err error, offset int64) error {
 // join adds a page to its change set. A page that is given twice counts once.
 func join(sets []*Set, page *Set) []*Set {
 	rows := page.Changes
-	i := slices.IndexFunc(sets, func(s *Set) bool { return s.ID == page.ID })
+	i := slices.IndexFunc(sets, func(s *Set) bool { return s.ID == page.ID && !s.contradicts(page) })
 	if i < 0 {
 		i, sets, page.Changes = len(sets), append(sets, page), nil
 	}
@@ -137,6 +141,13 @@ func join(sets []*Set, page *Set) []*Set {
 		}
 	}
 	return sets
+}
+
+// contradicts reports whether a page without an id changes one of the set's resources differently, and so is another stack's.
+func (s *Set) contradicts(page *Set) bool {
+	return s.ID == "" && slices.ContainsFunc(page.Changes, func(r row) bool {
+		return r.ResourceChange != nil && s.change(r.ResourceChange.ID) != nil && !reflect.DeepEqual(s.change(r.ResourceChange.ID), r.ResourceChange)
+	})
 }
 
 func (s *Set) change(id string) *change {
@@ -156,10 +167,10 @@ var nothingToDo = regexp.MustCompile(`didn't contain changes|No updates are to b
 
 // ready fails if the change set does not list all that it would do.
 func (s *Set) ready() error {
-	switch status := cmp.Or(s.Status, "CREATE_COMPLETE"); {
+	switch status := cmp.Or(s.Status, finished); {
 	case !s.complete:
 		return errors.New("the change set has more pages than these: " + describeCommand)
-	case status == "CREATE_COMPLETE", status == "FAILED" && nothingToDo.MatchString(s.StatusReason):
+	case status == finished, status == "FAILED" && nothingToDo.MatchString(s.StatusReason):
 		return nil
 	case status == "CREATE_PENDING", status == "CREATE_IN_PROGRESS":
 		return errors.New(`the change set is not finished: run "aws cloudformation wait change-set-create-complete" first`)

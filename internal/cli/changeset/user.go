@@ -80,7 +80,7 @@ func names(kind string, p properties) (found map[string]string, isShown bool) {
 	value := p[naming[kind]]
 	if kind == serviceType {
 		add("", textAt(value))
-		return found, p != nil
+		return found, len(found) > 0 || textAt(p["DeploymentController"], "Type") == "EXTERNAL"
 	}
 	targets, _ := value.([]any)
 	isShown = p != nil && !taskdef.IsUnknown(textAt(value))

@@ -72,7 +72,7 @@ func Open(source io.Reader) (text *bufio.Reader, skipped int64, err error) {
 	return text, skipped, err
 }
 
-var objectStart = regexp.MustCompile(`^[ \t,\[\x{feff}]*\{\s*["}]`)
+var objectStart = regexp.MustCompile(`^[ \t,\[\]\x{feff}]*\{\s*["}]`)
 
 // SeekObject passes over lines, such as a wrapper script prints, up to one that
 // begins a JSON object, which may be an entry of a list.
