@@ -39,6 +39,7 @@ steps:
   - {by: reader/revguard, run: [status]}
   - {by: reader/revguard, run: [findings]}
   - {by: reader/revguard, run: [scan]}
+  - {by: reader/revguard, run: [report, --json]}
   - {by: reader/revguard, run: [cure, "prod/api"]}
   - {stack: shop, status: CREATE_COMPLETE, services: [prod/api]}
   - {by: reader/revguard, run: [cure, "prod/api", --tool, cloudformation]}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sns"
@@ -18,22 +19,26 @@ func (in *installation) checkOutbox(ctx context.Context) (diagnosis, error) {
 	now := in.Clock.Now()
 	unsent, outboxErr := in.Ledger.Outbox(ctx)
 	answers, answersErr := in.Ledger.LastAnswers(ctx, now.Add(-longQuiet))
-	if err := cmp.Or(outboxErr, answersErr); err != nil {
+	pager, pagerErr := in.Ledger.LastPagerAnswer(ctx)
+	if err := cmp.Or(outboxErr, answersErr, pagerErr); err != nil {
 		return diagnosis{}, err
 	}
 	stuck := slices.DeleteFunc(unsent, func(u ledger.Unsent) bool { return now.Sub(u.Since) <= overdue })
 	sinks := slices.Sorted(maps.Keys(answers))
 	refusers := slices.DeleteFunc(slices.Clone(sinks), func(sink string) bool { return !answers[sink].Refused })
-	// The ledger has no answers of PagerDuty's, so an "ok" must not seem to cover it.
-	var unseen string
-	if in.config.PagerDutySecret != "" {
-		unseen = "; PagerDuty is checked only by --send-test"
+	paged, unseen := in.config.PagerDutySecret != "" && now.Sub(pager.At) < longQuiet, ""
+	if paged {
+		sinks = append(sinks, "pagerduty")
+	} else if in.config.PagerDutySecret != "" {
+		unseen = "; PagerDuty has had nothing this week, so try it with --send-test"
 	}
 	switch {
 	case len(stuck) > 0:
 		return unhealthy.because("%s still unsent after %d minutes: try --send-test, and read the notifier's log", counted(len(stuck), "finding"), int(overdue.Minutes())), nil
 	case len(refusers) > 0:
 		return unhealthy.because("%s refused the last alert: read the notifier's log, and once it is mended run revguard drill", abridge(refusers)), nil
+	case paged && pager.Refused: // Only the next page clears this, as neither a drill nor a test goes through an incident's page.
+		return suspicious.because("PagerDuty refused its last event, at %s: read the notifier's log, and once it is mended try --send-test", pager.At.UTC().Format(time.RFC3339)), nil
 	case len(sinks) > 0:
 		return healthy.because("none is overdue, and the last was taken by %s%s", abridge(sinks), unseen), nil
 	}

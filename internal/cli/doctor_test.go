@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"revguard/internal/aws/ledger"
 	"revguard/internal/sim/sandbox"
 	"revguard/internal/sim/story"
 )
@@ -105,18 +106,13 @@ func TestEveryCheckOfDoctorCanFail(t *testing.T) {
 			upset: func(p patient) { p.stackIs("UPDATE_ROLLBACK_COMPLETE") },
 			want:  [3]string{"stack", "warning", "UPDATE_ROLLBACK_COMPLETE"},
 		},
-		"a pager, whose answers are not kept": {
-			// A story's stack has no PagerDutySecret, so the Slack secret stands in.
-			upset: func(p patient) {
-				p.Sandbox.HookRequests(func(req *sandbox.Request, serve func() sandbox.Response) sandbox.Response {
-					resp := serve()
-					if req.Operation == "DescribeStacks" {
-						resp.Body = bytes.ReplaceAll(resp.Body, []byte("SlackSecret"), []byte("PagerDutySecret"))
-					}
-					return resp
-				})
-			},
-			want: [3]string{"alerts", "ok", "PagerDuty is checked only by --send-test"},
+		"a pager that has had nothing": {
+			upset: func(p patient) { p.hasPager(ledger.PagerAnswer{}) },
+			want:  [3]string{"alerts", "ok", "PagerDuty has had nothing this week"},
+		},
+		"a pager that refused": {
+			upset: func(p patient) { p.hasPager(ledger.PagerAnswer{At: p.Clock.Now(), Refused: true}) },
+			want:  [3]string{"alerts", "warning", "PagerDuty refused its last event"},
 		},
 		"no subscriber": {
 			upset: func(p patient) { p.Sandbox.SetSubscriptions(p.Config.Topic) },
@@ -276,4 +272,18 @@ func TestATestMessageHasTheSeverityThatWasAskedFor(t *testing.T) {
 			t.Errorf("%s: the topic got %q, with status %d: %s", flags, got, status, output)
 		}
 	}
+}
+
+// hasPager gives the stack a pager with that last answer. A story's stack has no PagerDutySecret, so the Slack secret stands in.
+func (p patient) hasPager(answer ledger.PagerAnswer) {
+	if err := p.Ledger().SetPagerAnswer(p.t.Context(), answer); err != nil {
+		p.t.Fatal(err)
+	}
+	p.Sandbox.HookRequests(func(req *sandbox.Request, serve func() sandbox.Response) sandbox.Response {
+		resp := serve()
+		if req.Operation == "DescribeStacks" {
+			resp.Body = bytes.ReplaceAll(resp.Body, []byte("SlackSecret"), []byte("PagerDutySecret"))
+		}
+		return resp
+	})
 }

@@ -32,3 +32,25 @@ func (l *Ledger) LastAnswers(ctx context.Context, since time.Time) (map[string]S
 	}
 	return answers, nil
 }
+
+// PagerAnswer is how the pager answered its last event.
+type PagerAnswer struct {
+	At      time.Time `json:"at"`
+	Refused bool      `json:"refused,omitempty"`
+}
+
+var pagerAnswerKey = key{incidentPrefix + "PAGER", "-"}
+
+// SetPagerAnswer stores the pager's latest answer.
+func (l *Ledger) SetPagerAnswer(ctx context.Context, answer PagerAnswer) error {
+	return l.write(ctx, overwrite(pagerAnswerKey, answer))
+}
+
+// LastPagerAnswer returns the pager's latest answer, which is zero if it has had no event.
+func (l *Ledger) LastPagerAnswer(ctx context.Context) (PagerAnswer, error) {
+	r, err := l.get(ctx, pagerAnswerKey)
+	if err != nil {
+		return PagerAnswer{}, err
+	}
+	return decode[PagerAnswer](r)
+}

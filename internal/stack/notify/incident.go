@@ -141,6 +141,7 @@ func (n *Notifier) page(ctx context.Context, in *ledger.IncidentState) error {
 		}
 	}
 	var err error
+	var arrived bool
 	switch next.Open = len(next.Findings) > 0; {
 	case news:
 		// A crash just after the trigger must not leave an alert that nothing resolves.
@@ -150,17 +151,21 @@ func (n *Notifier) page(ctx context.Context, in *ledger.IncidentState) error {
 			}
 		}
 		m := alert.OfIncident(findings, n.Site)
-		var arrived bool
 		if arrived, err = n.attempt(ctx, SinkPagerDuty, in.ID, func(ctx context.Context) error { return n.Pager.trigger(ctx, in.ID, m) }); arrived {
 			n.Count(MetricAlertsSent)
 		}
 	case in.Page.Open && !next.Open:
-		_, err = n.attempt(ctx, SinkPagerDuty, in.ID, func(ctx context.Context) error { return n.Pager.resolve(ctx, in.ID) })
+		arrived, err = n.attempt(ctx, SinkPagerDuty, in.ID, func(ctx context.Context) error { return n.Pager.resolve(ctx, in.ID) })
 	case len(next.Findings) == len(in.Page.Findings):
 		return nil
+	default:
+		return n.Ledger.SetPage(ctx, in.ID, next)
 	}
 	if err != nil {
 		return err
 	}
-	return n.Ledger.SetPage(ctx, in.ID, next)
+	if err := n.Ledger.SetPage(ctx, in.ID, next); err != nil {
+		return err
+	}
+	return n.Ledger.SetPagerAnswer(ctx, ledger.PagerAnswer{At: n.Clock.Now(), Refused: !arrived})
 }

@@ -153,6 +153,10 @@ func TestWhatEachAnswerOfTheEventsAPILeadsTo(t *testing.T) {
 			}
 			w.wantMetrics(map[string]int{notify.MetricDeliveryFailures: want.retried, notify.MetricDeliveryGivenUp: want.givenUp})
 			lacks(t, w.Logs(), sandbox.PagerDutyKey)
+			answer, err := w.Ledger().LastPagerAnswer(t.Context())
+			if must(t, err); answer.At.IsZero() != (want.retried > 0) || answer.Refused != (want.givenUp > 0) {
+				t.Errorf("the ledger has the answer %+v", answer)
+			}
 		})
 	}
 }
