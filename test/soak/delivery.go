@@ -12,25 +12,41 @@ import (
 	"revguard/internal/sim/sandbox"
 )
 
-// checkBus sees that EventBridge's last word on each finding is how it ended, and
-// returns all that EventBridge was told of each.
-func (r *run) checkBus() map[string][]finding.Finding {
-	versions := map[string][]finding.Finding{}
+// checkBus sees that EventBridge's last word on each finding is how it ended.
+func (r *run) checkBus() {
+	heard := map[string]finding.Finding{}
 	for _, m := range r.Report.Messages {
 		var f finding.Finding
 		if m.Sink == sandbox.SinkEventBridge && json.Unmarshal([]byte(m.Body), &f) == nil {
-			versions[f.ID] = append(versions[f.ID], f)
+			heard[f.ID] = f
 		}
 	}
 	gist := func(f finding.Finding) [8]any {
 		return [...]any{f.Kind, f.Subject, f.Severity, f.State, f.Repair, f.Count, f.By, f.Withdrawn}
 	}
 	for _, f := range slices.Concat(r.Report.Findings, r.Report.Withdrawn) {
-		switch told := versions[f.ID]; {
-		case len(told) == 0 && !f.Withdrawn:
+		switch told, ok := heard[f.ID]; {
+		case !ok && !f.Withdrawn:
 			r.violate("%s never reached EventBridge", describe(f))
-		case len(told) > 0 && gist(last(told)) != gist(f):
-			r.violate("%s ended as %v, and EventBridge last heard %v", f.ID, gist(f), gist(last(told)))
+		case ok && gist(told) != gist(f):
+			r.violate("%s ended as %v, and EventBridge last heard %v", f.ID, gist(f), gist(told))
+		}
+	}
+}
+
+// versions returns each state of each finding that the notifier tried to put on the bus, whether or not the bus took it.
+func (r *run) versions() map[string][]finding.Finding {
+	versions := map[string][]finding.Finding{}
+	for _, call := range r.calls {
+		var input struct{ Entries []struct{ Detail string } }
+		if call.Operation != "PutEvents" || json.Unmarshal(call.Body, &input) != nil {
+			continue
+		}
+		for _, entry := range input.Entries {
+			var f finding.Finding
+			if json.Unmarshal([]byte(entry.Detail), &f) == nil {
+				versions[f.ID] = append(versions[f.ID], f)
+			}
 		}
 	}
 	return versions
@@ -75,7 +91,8 @@ func naming(tellings []telling, f finding.Finding) []telling {
 
 // checkDelivery sees that people were told of every finding that matters, and of nothing twice.
 func (r *run) checkDelivery() {
-	versions := r.checkBus()
+	r.checkBus()
+	versions := r.versions()
 	for _, sink := range []string{sandbox.SinkSNS, sandbox.SinkSlack} {
 		tellings := r.tellings(sink)
 		for _, f := range r.Report.Findings {

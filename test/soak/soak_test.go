@@ -1,6 +1,7 @@
 package soak_test
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"maps"
@@ -109,6 +110,11 @@ func account(outcome *soak.Outcome) string {
 	}
 	for _, d := range outcome.Stack.Sandbox.Deployments() {
 		fmt.Fprintf(&text, "\n%s %s %s %s %s by %s: %s %s", d.Time.Format(layout), d.Subject, d.ID, d.Revision, d.Cause, d.Caller, d.Outcome, d.Ended.Format(layout))
+	}
+	for item := range outcome.Stack.Ledger().Subjects(context.Background(), "") {
+		for _, d := range item.Timeline() {
+			fmt.Fprintf(&text, "\nin the ledger: %s %s %s by %s: %s", d.Start.Format(layout), item.Subject, d.Revision, d.By, d.Outcome)
+		}
 	}
 	for _, m := range outcome.Report.Messages {
 		if m.Sink == sandbox.SinkSNS {
