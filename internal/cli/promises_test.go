@@ -123,7 +123,8 @@ func TestUsersTextCannotSteerTheTerminal(t *testing.T) {
 var suggestion = regexp.MustCompile(`(?m)^\s*revguard (\w+ .*--region \S+)$`)
 
 // The commands are those of each finding's alert as it stands when its story ends. All
-// are tried. The first of each sort that changes something is run in earnest, in a play of its own.
+// are tried. The first of each sort that changes something, and each repair of a rule or
+// schedule, is run in earnest, in a play of its own.
 func TestEverySuggestedCommandWorksAsPrinted(t *testing.T) {
 	files, err := filepath.Glob("../../testdata/stories/*.yaml")
 	if err != nil || len(files) == 0 {
@@ -153,7 +154,7 @@ func TestEverySuggestedCommandWorksAsPrinted(t *testing.T) {
 					args, stack := strings.Fields(match[1]), result.Stack
 					_, ran := seen.LoadOrStore(fmt.Sprint(f.Kind, f.Repair, f.Subject.Kind(), args[0]), true)
 					switch changes := slices.Contains([]string{"repair", "rollback", "restore", "accept", "pause"}, args[0]); {
-					case changes && ran:
+					case changes && ran && (args[0] != "repair" || !f.Subject.IsJob()):
 						args = append(args, "--dry-run")
 					case changes:
 						args, stack = append(args, "--yes"), playFile(t, file).Stack

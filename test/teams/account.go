@@ -47,7 +47,7 @@ func (t *team) isActive(revision int) bool {
 // definitionOf returns what a revision holds.
 func (t *team) definitionOf(revision int) definition {
 	if t.revisions[revision] == nil {
-		t.revisions[revision] = t.describe(revisionName(revision)).forTeam()
+		t.revisions[revision] = t.describe(revisionName(revision)).forTeam(&t.registry)
 	}
 	return t.revisions[revision]
 }

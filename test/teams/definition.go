@@ -103,14 +103,18 @@ func (d definition) forECS(imageName string) taskDefinition {
 	return written
 }
 
-func (t taskDefinition) forTeam() definition {
+// forTeam reads a definition back. An image with a digest goes by the build that the registry has under it.
+func (t taskDefinition) forTeam(r *registry) definition {
 	d := definition{memory: t.Memory}
 	if t.Storage.Size > 0 {
 		d[disk] = strconv.Itoa(t.Storage.Size)
 	}
 	for _, c := range t.Containers {
-		name, _, _ := strings.Cut(c.Image, "@")
+		name, digest, pinned := strings.Cut(c.Image, "@")
 		_, tag, _ := strings.Cut(name, ":")
+		if pinned {
+			tag = r.buildWith(digest)
+		}
 		if f := field(c.Name); f == sidecar || f == worker {
 			d[f] = tag
 			continue

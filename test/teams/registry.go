@@ -17,6 +17,16 @@ type registry struct {
 
 func (r *registry) has(tag string) bool { return slices.Contains(r.kept, tag) }
 
+// buildWith returns the tag under which an image was first pushed.
+func (r *registry) buildWith(digest string) string {
+	for tag, its := range r.digests {
+		if its == digest {
+			return tag
+		}
+	}
+	return digest
+}
+
 // resolve puts in the build that :latest means now.
 func (r *registry) resolve(d definition) definition {
 	if d[image] != latest {

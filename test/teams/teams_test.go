@@ -36,6 +36,10 @@ var found = []uint64{
 	1489, // Not telling when an apply ships a failed release that a person had left.
 	1528, // Not seeing an edit in code that pins :latest to the image that it meant.
 	1642, // Taking the code's own old value for a new one, where its earlier calls are unknown.
+	1717, // Taking a pipeline for a stranger, once the archive had thinned out its deploys.
+	1852, // Taking the code's repeated value for a choice, once the archive had thinned out its earlier moves.
+	1855, // Taking it that the code never shipped, where it shares a role and no call is known.
+	1955, // Taking the code's repeated value for a choice, when its last tries had failed.
 }
 
 type game struct {

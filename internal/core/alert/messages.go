@@ -7,6 +7,7 @@ package alert
 
 import (
 	"cmp"
+	"slices"
 
 	"revguard/internal/core/finding"
 	"revguard/internal/core/incident"
@@ -23,6 +24,7 @@ func Of(f finding.Finding, site finding.Site) Message {
 	}
 	if f.Drill {
 		m.Lead = "This is a drill, played by revguard drill on a service of its own. There is nothing to do. " + m.Lead
+		m.Sections = slices.DeleteFunc(m.Sections, func(s Section) bool { return s.Command != "" }) // The drill deletes its service.
 	}
 	if f.Incident != "" {
 		m.fact("Incident", f.Incident)

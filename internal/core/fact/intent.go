@@ -36,6 +36,11 @@ const intentReach = 5 * time.Minute
 
 // Find returns the position in timeline of the move that the intent led to, or -1.
 func (n Intent) Find(timeline []Deployment) int {
+	if n.Over == "" && n.Deployment == "" { // A job's moves have no names.
+		return slices.IndexFunc(timeline, func(d Deployment) bool {
+			return d.Revision == n.Target && d.By.Principal == n.By.Principal && d.Start.Unix() >= n.At.Unix() && d.Start.Before(n.At.Add(intentReach))
+		})
+	}
 	if n.Done {
 		return slices.IndexFunc(timeline, func(d Deployment) bool { return d.Key == n.Deployment })
 	}
@@ -54,8 +59,10 @@ func (n Intent) Find(timeline []Deployment) int {
 }
 
 // Timeline returns the service's timeline with revguard's own moves marked.
-func (r SubjectFacts) Timeline() []Deployment {
-	timeline := r.Service.Timeline()
+func (r SubjectFacts) Timeline() []Deployment { return r.annotated(r.Service.Timeline()) }
+
+// annotated marks revguard's own moves in a timeline, and adds what its images meant.
+func (r SubjectFacts) annotated(timeline []Deployment) []Deployment {
 	for _, intent := range r.Intents {
 		switch i := intent.Find(timeline); {
 		case i >= 0 && intent.Purpose == ToConfirm:
@@ -80,8 +87,10 @@ func (r SubjectFacts) Timelines() (timelines [][]Deployment) {
 		if i < 0 {
 			i, timelines = len(timelines), append(timelines, nil)
 		}
-		move.Pushes = r.Pushes[move.Key]
 		timelines[i] = append(timelines[i], move)
+	}
+	for i, timeline := range timelines {
+		timelines[i] = r.annotated(timeline)
 	}
 	return timelines
 }

@@ -47,16 +47,28 @@ func (j Job) Merge(reading Job) Job {
 		return j
 	}
 	// Format 1 kept no timeline, so the reading before may be the first that it has.
-	for _, read := range []Job{j, reading} {
-		for _, target := range read.Targets {
-			j = j.Named(Naming{Target: target.ID, Revision: target.Names, At: read.ReadAt})
+	j = j.namedIn(j)
+	if len(j.Targets) == 1 && len(reading.Targets) == 1 { // A sole target is the same under any id.
+		j.Moves = slices.Clone(j.Moves)
+		for i := range j.Moves {
+			if j.Moves[i].ID == j.Targets[0].ID {
+				j.Moves[i].ID = reading.Targets[0].ID
+			}
 		}
 	}
+	j = j.namedIn(reading)
 	j.ReadAt, j.Enabled, j.Targets = reading.ReadAt, reading.Enabled, reading.Targets
 	j.Moves = slices.DeleteFunc(slices.Clone(j.Moves), func(move Deployment) bool {
 		pinned := slices.ContainsFunc(j.Targets, func(t Target) bool { return t.ID == move.ID && !t.Names.Bare() })
 		return !pinned && j.ReadAt.Sub(j.lastMove(move.ID).Start) > StaleFor
 	})
+	return j
+}
+
+func (j Job) namedIn(reading Job) Job {
+	for _, target := range reading.Targets {
+		j = j.Named(Naming{Target: target.ID, Revision: target.Names, At: reading.ReadAt})
+	}
 	return j
 }
 

@@ -5,10 +5,13 @@ import "slices"
 // landmarksKept bounds what a decision reads of a service's archive.
 const landmarksKept = 48
 
+// writersKept bounds those among them that stay only so that their writer is no stranger.
+const writersKept = 8
+
 // Landmarks thins archived deployments, oldest first, to those that show who has
 // written to the service. Of a run by one writer other than infrastructure code it
 // keeps the first three and the last. If that leaves too many, the oldest go, but
-// never the code's last two.
+// never the code's last two, nor the last of a few writers that may be pipelines.
 func Landmarks(archived []Deployment) []Deployment {
 	inRun := func(i, j int) bool {
 		if j < 0 || j >= len(archived) {
@@ -25,6 +28,11 @@ func Landmarks(archived []Deployment) []Deployment {
 	}
 	byCode := func(d Deployment) bool { return d.By.Tool.Infrastructure() }
 	for i := 0; len(kept) > landmarksKept; {
+		again := slices.ContainsFunc(kept[i+1:], func(d Deployment) bool { return d.By.Principal == kept[i].By.Principal && !byCode(d) })
+		if by := kept[i].By; by.Tool != "" && !byCode(kept[i]) && !by.Human() && !again && i < writersKept {
+			i++
+			continue
+		}
 		if byCode(kept[i]) {
 			later := slices.DeleteFunc(slices.Clone(kept[i+1:]), func(d Deployment) bool { return !byCode(d) })
 			if len(later) < 2 {

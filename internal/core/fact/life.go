@@ -15,8 +15,8 @@ type Life struct {
 
 const (
 	livesKept = 32
-	// replacedWithin is how soon after its deletion a service can be created again and count as replaced.
-	replacedWithin = time.Hour
+	// ReplacedWithin is how soon after its deletion a service can be created again and count as replaced.
+	ReplacedWithin = time.Hour
 )
 
 func mergeLives(a, b []Life) (lives []Life) {
@@ -40,9 +40,29 @@ func (s Service) Began() time.Time {
 	for i := len(s.Lives) - 1; i > 0; i-- {
 		life, before := s.Lives[i], s.Lives[i-1]
 		byCode := life.CreatedBy.Tool.Infrastructure() && before.DeletedBy.Tool.Infrastructure()
-		if life.CreatedAt.Equal(began) && byCode && life.CreatedAt.Sub(before.DeletedAt) <= replacedWithin {
+		if life.CreatedAt.Equal(began) && byCode && life.CreatedAt.Sub(before.DeletedAt) <= ReplacedWithin {
 			began = before.CreatedAt
 		}
 	}
 	return began
+}
+
+// MayGoBackFurther reports whether the service's timeline follows that of an earlier
+// one of its name, and nothing says who deleted that, so that it may have been replaced.
+func (s Service) MayGoBackFurther() bool {
+	began, before := s.Began(), time.Time{}
+	for _, rollout := range s.Rollouts {
+		if rollout.Of.Before(began) {
+			before = latest(before, rollout.Of)
+		}
+	}
+	return !before.IsZero() && !s.Life(before).DeletedBy.Known()
+}
+
+// Life returns what CloudTrail has reported of the service that was created at a time.
+func (s Service) Life(createdAt time.Time) Life {
+	if i := slices.IndexFunc(s.Lives, func(life Life) bool { return life.CreatedAt.Equal(createdAt) }); i >= 0 {
+		return s.Lives[i]
+	}
+	return Life{}
 }

@@ -24,7 +24,7 @@ type SubjectFacts struct {
 	Pushes map[string]Pushes `json:"pushes,omitempty"`
 	// AskAgain says, by a deployment's key, when to ask CloudTrail for its writer. A zero time means never.
 	AskAgain map[string]time.Time `json:"askAgain,omitempty"`
-	// PassedBy is the highest revision of infrastructure code's that a release has passed by.
+	// PassedBy is the highest revision of infrastructure code's that was found to be unshipped.
 	PassedBy Ref `json:"passedBy,omitzero"`
 }
 

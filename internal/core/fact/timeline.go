@@ -163,6 +163,9 @@ func (r Rollout) start() time.Time {
 	return earliest(r.CreatedAt, r.firstMark(Announced))
 }
 
+// WasAnnounced reports whether ECS's event about the rollout's start has come.
+func (r Rollout) WasAnnounced() bool { return !r.firstMark(Announced).IsZero() }
+
 func (r Rollout) firstMark(kind MarkKind) time.Time {
 	if i := slices.IndexFunc(r.Marks, func(m Mark) bool { return m.Kind == kind }); i >= 0 {
 		return r.Marks[i].At

@@ -41,7 +41,7 @@ func (d *decision) closeIfOver(c *finding.Tracked) {
 		return
 	}
 	at := d.focus(c.Key)
-	gone := !d.Exists() || c.Time.Before(d.Service.CreatedAt) || d.Subject.IsJob() && c.Key != "" && at < 0
+	gone := !d.Exists() && !d.beingReplaced(*c) || c.Time.Before(d.Service.Began()) || d.Subject.IsJob() && c.Key != "" && at < 0
 	if !gone && c.Key != "" && at < 0 && !c.Time.Before(d.Service.Horizon) {
 		withdraw(c)
 	}
@@ -53,6 +53,13 @@ func (d *decision) closeIfOver(c *finding.Tracked) {
 		withdraw(c)
 	}
 	c.State, c.Left = finding.Closed, lasting
+}
+
+// beingReplaced reports whether infrastructure code has just deleted the service of an
+// open finding about a move, and may be about to create it again on the same revision.
+func (d *decision) beingReplaced(c finding.Tracked) bool {
+	life := d.Service.Life(d.Service.CreatedAt)
+	return c.Key != "" && c.State == finding.Open && life.DeletedBy.Tool.Infrastructure() && d.waiting(life.DeletedAt.Add(d.Settings.Apply))
 }
 
 // leftInTime reports whether the service was off an inactive revision before the

@@ -159,7 +159,7 @@ func (d *decision) forget() {
 	maps.DeleteFunc(d.Pushes, func(key string, _ fact.Pushes) bool { return d.focus(key) < 0 })
 	maps.DeleteFunc(d.AskAgain, func(key string, _ time.Time) bool { return d.focus(key) < 0 })
 	d.Intents = slices.DeleteFunc(slices.Clone(d.Intents), func(n fact.Intent) bool {
-		return d.now.Sub(n.At) > time.Hour && n.Find(d.timeline) < 0
+		return d.now.Sub(n.At) > time.Hour && !slices.ContainsFunc(d.histories, func(h History) bool { return n.Find(h.Deployments[h.Recent:]) >= 0 })
 	})
 }
 

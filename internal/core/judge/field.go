@@ -123,40 +123,55 @@ func (r *fieldReader) value(i int, f taskdef.Field) string {
 // repair, a loss, a return to an earlier release, or a writer repeating itself over another's change.
 func (r *fieldReader) putsBack(i int, f taskdef.Field) bool {
 	h, entry, by := r.history, r.history.Deployments[i], r.history.author(i)
-	if h.roles[i] == nobody || entry.Revival || r.lostBy(entry, f) {
+	hadIt := func(j int) bool { return r.value(j, f) == r.value(i, f) }
+	if entry.Revival || r.lostBy(entry, f) {
 		return true
 	}
-	own := h.lastOwn(i)
-	earlier := func(j int) bool { return h.sameImages(i, j) && r.value(j, f) == r.value(i, f) }
+	if h.roles[i] == nobody { // An operator's repair may also ship what the service never had.
+		return !by.Human() || h.last(h.Recorded, i, hadIt) >= 0
+	}
+	own, tried := h.lastOwn(i)
+	earlier := func(j int) bool { return h.sameImages(i, j) && hadIt(j) }
 	switch {
 	case (h.roles[i] != code || own < 0) && !h.sameImages(i, h.baseline(i)) && h.first(h.Recorded, i, earlier) >= 0:
 		return true
 	case h.roles[i] == person, by.Human() && !by.Tool.Infrastructure():
 		return false
-	case own >= 0:
-		return r.value(own, f) == r.value(i, f)
-	case by.Tool.Infrastructure() && !h.born():
-		// The record is too short to show an edit, but the code's revision before may.
-		previous := r.codeBefore(i).Ref
+	case own >= 0 && hadIt(own), tried > own && hadIt(tried) && h.last(h.Recorded, tried, hadIt) >= 0:
+		return true
+	case by.Tool.Infrastructure() && own < h.Recent && (!h.born() || h.Recorded < h.Recent):
+		// The record is too short or too thinned to show an edit, but the code's revision before may.
+		previous := r.codeBelow(entry.Revision, i).Ref
 		return previous.IsZero() || r.values(previous)[f] == r.value(i, f)
 	}
-	return r.value(i, f) == ""
+	return own < 0 && r.value(i, f) == ""
 }
 
 // lastOwn returns the last deployment before i whose definition the author of i wrote, or -1.
-func (h History) lastOwn(i int) int {
-	by := h.author(i)
-	if by.Tool.Infrastructure() { // It may deploy what others register.
-		principals := h.codePrincipals(i)
-		return h.last(h.Recorded, i, func(j int) bool { return h.revision(j).ByCode(principals) })
+// Own is one that did not fail, and tried may have.
+func (h History) lastOwn(i int) (own, tried int) {
+	by, principals := h.author(i), h.codePrincipals(i)
+	wrote := func(j int) bool {
+		if by.Tool.Infrastructure() { // It may deploy what others register.
+			return h.revision(j).ByCode(principals)
+		}
+		return h.roles[j] != nobody && h.author(j).Same(by)
 	}
-	return h.last(h.Recorded, i, func(j int) bool { return h.roles[j] != nobody && h.author(j).Same(by) })
+	own = h.last(h.Recorded, i, wrote)
+	for tried = i - 1; tried > own && (tried < h.Recorded || !wrote(tried)); {
+		tried--
+	}
+	return own, tried
 }
 
-// codeBefore returns the code's highest revision below that of deployment i, if there is one.
-func (d *decision) codeBefore(i int) fact.Revision {
-	h := d.history
-	return d.findCode(FindCode{Below: h.Deployments[i].Revision, Most: 1, Principals: h.codePrincipals(i)}).latest()
+// codeBelow returns the highest revision below ref that is the code's, by what was known at a deployment, if there is one.
+func (d *decision) codeBelow(ref fact.Ref, at int) fact.Revision {
+	return d.findCode(FindCode{Below: ref, Most: 1, Principals: d.history.codePrincipals(at)}).latest()
+}
+
+// codedAt returns a field as the code had it when the revision of deployment i was registered.
+func (r *fieldReader) codedAt(i int, f taskdef.Field) string {
+	return r.values(r.codeBelow(r.history.Deployments[i].Revision.Step(1), i).Ref)[f]
 }
 
 // setter returns who made a change before deployment until, and when. Where no call says, or the change may

@@ -135,13 +135,17 @@ const (
 )
 
 // askWriter asks CloudTrail who made deployment i of the history, if no event has said and it is time to.
+// If the code created the service anew, it asks who deleted the one before.
 func (d *decision) askWriter(i int) {
 	h := d.history
 	if i < h.Recent || d.Mode == Operating {
 		return
 	}
 	entry := h.Deployments[i]
-	if entry.By.Known() || entry.By.Tool != "" || entry.Automatic || h.restart(i) {
+	// A restart has no writer. But if ECS's own event is lost too, it may be the return from a deployment that was never seen.
+	rollout, _ := d.Service.Rollout(entry.ID)
+	mayReplace := i == h.Recorded && h.unsureBirth && h.roles[i] == code
+	if (entry.By.Known() || entry.By.Tool != "") && !mayReplace || entry.Automatic || h.restart(i) && rollout.WasAnnounced() {
 		return
 	}
 	next, asked := d.AskAgain[entry.Key]
@@ -152,7 +156,9 @@ func (d *decision) askWriter(i int) {
 		return
 	}
 	lookUp := LookUp{Key: entry.Key, Calls: []string{"UpdateService"}, From: entry.Start.Add(-callReach), To: entry.Start.Add(callReach)}
-	switch rollout, _ := d.Service.Rollout(entry.ID); {
+	switch {
+	case mayReplace:
+		lookUp.Calls, lookUp.From = []string{"DeleteService"}, entry.Start.Add(-fact.ReplacedWithin)
 	case d.Subject.Kind() == fact.KindRule: // A job's move is found up to a sweep after it was made.
 		lookUp.Calls, lookUp.From = []string{"PutTargets"}, entry.Start.Add(-askFor)
 	case d.Subject.Kind() == fact.KindSchedule:

@@ -21,8 +21,10 @@ type History struct {
 	Recorded, Recent int
 
 	createdAt time.Time
-	roles     []role
-	images    []map[string]running
+	// unsureBirth says that the first deployment may only have replaced an earlier service.
+	unsureBirth bool
+	roles       []role
+	images      []map[string]running
 	// matches remembers which containers of two deployments are which.
 	matches map[[2]int]map[string]string
 }
@@ -32,7 +34,7 @@ func NewHistory(e fact.Evidence, s settings.Settings) History { return newHistor
 
 func newHistory(e fact.Evidence, s settings.Settings, timeline []fact.Deployment) History {
 	recorded := slices.Concat(e.Past, timeline)
-	h := History{Revisions: e.Revisions, createdAt: e.Service.Began(), matches: map[[2]int]map[string]string{}}
+	h := History{Revisions: e.Revisions, createdAt: e.Service.Began(), unsureBirth: e.Service.MayGoBackFurther(), matches: map[[2]int]map[string]string{}}
 	if len(recorded) == 0 {
 		return h
 	}
@@ -86,11 +88,22 @@ func (h History) Baseline() fact.Ref {
 }
 
 // born reports whether the record reaches back to the service's creation.
-func (h History) born() bool { return h.Deployments[h.Recorded].Birth }
+func (h History) born() bool { return h.Deployments[h.Recorded].Birth && !h.unsureBirth }
 
 // restart reports whether a deployment only started its predecessor's revision again.
 func (h History) restart(i int) bool {
 	return i > h.Recorded && h.Deployments[i].Revision == h.Deployments[i-1].Revision && !h.Deployments[i].Birth
+}
+
+// unknownAfter returns the last deployment after at that an unknown writer made, or -1. It looks only as far as all are that or the code's.
+func (h History) unknownAfter(at int) int {
+	found := -1
+	for i := at + 1; i < len(h.Deployments) && h.roles[i] != pipeline && h.roles[i] != person && h.roles[i] != nobody; i++ {
+		if h.roles[i] == unknown && !h.Deployments[i].Revival && !h.restart(i) {
+			found = i
+		}
+	}
+	return found
 }
 
 // withContent fits the deployments that have the content of deployment of.

@@ -32,7 +32,7 @@ var holds = []hold{
 	{finding.Trusted, moves, func(r *repairCase) bool { return r.trusted(r.move) }},
 	{finding.Paused, moves, func(r *repairCase) bool { return r.finding.Severity == finding.Info }},
 	{finding.Paused, inactive, func(r *repairCase) bool { return r.Control.Paused(r.Subject, r.revision.UnusableSince()) }},
-	{finding.Paused, all, func(r *repairCase) bool { return r.finding.Pending && r.Control.Paused(r.Subject, r.now) }},
+	{finding.Paused, all, func(r *repairCase) bool { return r.finding.Pending && r.pausedSince() }},
 
 	// Proofs 1 and 2: infrastructure code made the move, and lost a pipeline's release.
 	{finding.UnknownCaller, moves, func(r *repairCase) bool {
@@ -81,6 +81,7 @@ var holds = []hold{
 			r.isBackedOut() ||
 			r.asksAWS() && r.hasNoTasks() && r.because("the service has no tasks")
 	}},
+	{finding.Unproven, all, func(r *repairCase) bool { return r.asksAWS() && r.shipsUnseenImage() }},
 	{finding.ImageGone, all, func(r *repairCase) bool { return r.asksAWS() && r.lacksImage() }},
 	{finding.Conflict, moves, func(r *repairCase) bool { return r.inConflict() }},
 	{finding.NewerRevision, all, func(r *repairCase) bool {
@@ -101,6 +102,7 @@ var holds = []hold{
 	}},
 	{finding.Budget, all, func(r *repairCase) bool { return !r.budget().Allows(r.finding.ID, r.now, r.Settings.RepairsPerHour) }},
 	{finding.Superseded, all, func(r *repairCase) bool { return r.superseded() }},
+	{finding.UnknownCaller, moves, func(r *repairCase) bool { return r.followedByUnknown() }},
 }
 
 // held settles the finding by the first hold that fits, and reports whether one did.
@@ -121,7 +123,7 @@ func (r *repairCase) held() bool {
 		settle(r.finding, r.trying, r.detail)
 		if slices.Contains([]finding.Repair{finding.Unproven, finding.ImageGone, finding.Conflict, finding.NewerRevision}, r.trying) {
 			disprove(r.finding, claimHarmless, r.detail)
-		} else if (r.trying == finding.ByHand || r.trying == finding.UnknownCaller && r.move.By.Known()) && len(r.proved) > 0 {
+		} else if (r.trying == finding.ByHand || r.trying == finding.UnknownCaller && r.move.By.Known() && r.history.unknownAfter(r.move.at) < 0) && len(r.proved) > 0 {
 			disprove(r.finding, claimPipeline, r.detail)
 		}
 		return true

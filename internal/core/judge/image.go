@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -140,3 +141,28 @@ func only(swaps []swap, fits func(swap) bool) []swap {
 }
 
 func inOrder(o order) func(swap) bool { return func(s swap) bool { return s.order == o } }
+
+// retagged returns those of some images whose tag ECR has moved since a deployment ran them. Each
+// comes with the name that pins it to what ran, or with its own if that was not recorded.
+func (d *decision) retagged(ran fact.Deployment, images map[string]string) map[string]string {
+	pinned := map[string]string{}
+	for name, now := range d.readImages(images) {
+		switch then := ran.Pushes[name].Digest; {
+		case now.Digest == "", now.Digest == then, d.Subject.IsJob():
+		case then != "":
+			pinned[name] = name + "@" + then
+		case d.Settings.Moving(name) && !ran.Start.IsZero() && now.At.Unix() > ran.Start.Unix():
+			pinned[name] = name
+		}
+	}
+	return pinned
+}
+
+// pin returns some containers' images, with other names for those that pinned has.
+func pin(images, pinned map[string]string) map[string]string {
+	result := make(map[string]string, len(images))
+	for container, name := range images {
+		result[container] = cmp.Or(pinned[name], name)
+	}
+	return result
+}

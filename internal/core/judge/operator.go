@@ -191,9 +191,13 @@ func (d *decision) proposeRollback(r Request) Step {
 	to := h.Deployments[at].Revision
 	images := h.releasedImages(at)
 	p.Target, p.UndoesMore = d.whole(to), !r.ImagesOnly && h.changedByOthersSince(at)
-	if now := d.body(p.Current); r.ImagesOnly && now != nil && p.Target.Content != nil {
-		if merged := now.WithImages(images); merged.Fingerprint() != p.Target.Content.Fingerprint() {
-			p.Target.Content, p.Target.SettingsFrom = merged, p.Current
+	if now, then := d.body(p.Current), p.Target.Content; now != nil && then != nil {
+		into, settingsFrom := now, p.Current
+		if !r.ImagesOnly {
+			into, settingsFrom, images = then, fact.Ref{}, then.Images()
+		}
+		if target := into.WithImages(pin(images, d.retagged(h.Deployments[at], images))); target.Fingerprint() != then.Fingerprint() {
+			p.Target.Content, p.Target.SettingsFrom = target, settingsFrom
 		}
 	}
 	if err := d.unstartable(p.Target, to); err != nil {
@@ -265,14 +269,17 @@ func (d *decision) confirm(o Order) {
 
 // obey returns the next step of an order, as long as the subject runs what the operator was shown.
 func (d *decision) obey(o Order) Step {
-	switch {
-	case d.answer != nil:
+	if d.answer != nil {
 		return *d.answer
-	case d.live != nil && (!slices.Contains(d.Runs(), o.Current) || d.unmovable()):
-		return Done{Err: ErrMovedOn}
 	}
+	expected := []fact.Ref{o.Current}
 	if copied, ok := d.targets[o.Target.Content.Fingerprint()]; ok {
-		o.Target = copied
+		if o.Target = copied; d.Subject.IsJob() && copied.Active != nil {
+			expected = append(expected, fact.RefOf(copied.Active)) // One that follows the family has the copy as soon as that is registered.
+		}
+	}
+	if d.live != nil && (!slices.ContainsFunc(d.Runs(), func(ref fact.Ref) bool { return slices.Contains(expected, ref) }) || d.unmovable()) {
+		return Done{Err: ErrMovedOn}
 	}
 	return d.write(Proposal(o))
 }

@@ -16,6 +16,8 @@ type repairPlan struct {
 	Target
 	taskdef.Merged
 	layout taskdef.Layout
+	// retagged are the images that it brings back whose tags have moved since they ran.
+	retagged map[string]string
 }
 
 // conflict says why a person must choose a side, or is "".
@@ -49,7 +51,7 @@ func (d *decision) current(c finding.Tracked) fact.Ref {
 // plan works out a finding's repair. Prefer settles any conflict.
 func (d *decision) plan(c finding.Tracked, prefer taskdef.Side) repairPlan {
 	if c.Kind == finding.InactiveRevision {
-		return repairPlan{Target: d.whole(c.From)}
+		return repairPlan{Target: d.whole(c.From), retagged: d.retagged(d.lastRun(c.From), d.Revisions[c.From].Images)}
 	}
 	live := d.current(c)
 	from, to, now, base := d.body(c.From), d.body(c.To), d.body(live), d.body(baseOf(c))
@@ -58,13 +60,17 @@ func (d *decision) plan(c finding.Tracked, prefer taskdef.Side) repairPlan {
 	}
 	to = cmp.Or(to, now)
 	p := repairPlan{Target: Target{Source: d.Revisions.Source(c.From), SettingsFrom: live}, layout: taskdef.NewLayout(to, from, now, base)}
+	keep := c.Plan.Keep
 	if c.Plan.Only != nil {
-		// What has been changed again since stays as it is.
+		// What has been changed again since stays as it is, and what the code has dropped stays out.
+		keep = d.droppedByCode(c)
 		p.Source, p.SettingsFrom, p.layout, prefer = d.Revisions.Source(live), c.From, taskdef.NewLayout(to, from), taskdef.LiveSide
 	} else {
-		now = now.WithImages(d.lostImages(c, base, from.Images(), to.Images(), now.Images()))
+		images := d.lostImages(c, base, from.Images(), to.Images(), now.Images())
+		p.retagged = d.retagged(d.lastRun(c.From), images)
+		now = now.WithImages(pin(images, p.retagged))
 	}
-	p.Merged = taskdef.Merge{Base: base, Live: now, Other: from, Layout: p.layout, Only: c.Plan.Only, Keep: c.Plan.Keep, Prefer: prefer}.Result()
+	p.Merged = taskdef.Merge{Base: base, Live: now, Other: from, Layout: p.layout, Only: c.Plan.Only, Keep: keep, Prefer: prefer}.Result()
 	if c.Plan.Only != nil {
 		p.Conflicts = nil
 	}
@@ -72,6 +78,15 @@ func (d *decision) plan(c finding.Tracked, prefer taskdef.Side) repairPlan {
 		p.Target = d.whole(c.From)
 	}
 	return p
+}
+
+// lastRun returns the last deployment of a revision that did not fail, if there is one.
+func (d *decision) lastRun(ref fact.Ref) fact.Deployment {
+	h := d.history
+	if i := h.last(h.Recorded, len(h.Deployments), func(i int) bool { return h.Deployments[i].Revision == ref }); i >= 0 {
+		return h.Deployments[i]
+	}
+	return fact.Deployment{}
 }
 
 // whole returns the target that is one revision as it stands.

@@ -40,6 +40,9 @@ func (d *decision) proofs(m move) []finding.Proof {
 		mover.Evidence = "CloudTrail has not said who made it"
 	}
 	good, why := d.history.good(m)
+	if good && d.drilling() {
+		why = fmt.Sprintf("a drill runs no task, so it takes %s to be good", m.from)
+	}
 	return []finding.Proof{
 		mover,
 		each(claimPipeline, m.lostToPipeline),
@@ -113,10 +116,24 @@ func (d *decision) unmeant(m move, s swap) (bool, string) {
 	if s.owner.role != pipeline {
 		shipped = fmt.Sprintf("pipelines have shipped %d", releases)
 	}
+	if doubt := h.mayHaveShipped(own[k], m.at, s.container); !changed && doubt >= 0 {
+		return releases >= 2, fmt.Sprintf("%s, and may have shipped releases before, as CloudTrail does not say with which tool %s registered %s; %s since, and it takes two to show that the code does not ship",
+			named, h.revision(doubt).RegisteredBy.Principal, h.Deployments[doubt].Revision, shipped)
+	}
 	if !changed {
 		return true, named + " and has never shipped a release; " + shipped
 	}
 	return releases >= 2, named + ", when it shipped that image itself; " + shipped + " since, and it takes two to show that the code no longer ships"
+}
+
+// mayHaveShipped returns a revision that had another image in a container of deployment at before that
+// one first came, and that one of the code's principals registered with a tool that is not known, or -1.
+func (h History) mayHaveShipped(since, at int, container string) int {
+	principals := h.appliedAs(at)
+	return h.last(0, h.first(0, since+1, h.withImage(at, container)), func(i int) bool {
+		registrant := h.revision(i).RegisteredBy
+		return registrant.Tool == "" && h.roles[i] == unknown && h.counterpart(i, at, container) != "" && slices.Contains(principals, registrant.Principal)
+	})
 }
 
 // codeRevisions returns the deployments before a move that were infrastructure
@@ -128,7 +145,7 @@ func (d *decision) codeRevisions(m move, s swap) (own []int) {
 		principals = []string{m.By.Principal}
 	}
 	if !h.born() {
-		d.findCode(FindCode{Below: h.Deployments[h.Recorded].Revision, Most: 20, Principals: principals})
+		d.findCode(FindCode{Below: h.Deployments[h.Recorded].Revision, Most: 20, Principals: h.appliedAs(m.at)})
 	}
 	for i, entry := range h.Deployments[:m.at] {
 		mayHaveRun := !entry.By.Known() && !entry.Revival && !h.restart(i) && (i >= h.Recorded || !h.born())

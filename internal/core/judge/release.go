@@ -40,16 +40,21 @@ func (h History) goodReleases() (good []int) {
 	return good
 }
 
-// repaired reports whether a repair undid deployment i, or a later one with its images.
+// repaired reports whether a repair undid deployment i, or a later one with its images. To
+// deploy again the images that the code had just taken back is a repair too, whoever does it.
 func (h History) repaired(i int) bool {
 	next := i + 1
 	for next < len(h.Deployments) && h.roles[next] != nobody && maps.Equal(h.revision(next).Images, h.revision(i).Images) {
 		next++
 	}
-	if next == len(h.Deployments) || h.roles[next] != nobody || h.withContent(next)(i) {
+	switch b := h.baseline(i); {
+	case next == len(h.Deployments) || h.withContent(next)(i):
 		return false
+	case h.roles[next] == nobody:
+		return next == i+1 || !maps.Equal(h.revision(next).Images, h.revision(i).Images)
+	default:
+		return h.roles[i] == code && b >= 0 && h.sameImages(next, b) && len(only(h.swaps(i, b), inOrder(older))) > 0
 	}
-	return next == i+1 || !maps.Equal(h.revision(next).Images, h.revision(i).Images)
 }
 
 // earlierReleases returns the good releases other than the one that runs now, and those
@@ -58,7 +63,7 @@ func (h History) earlierReleases() []int {
 	last := len(h.Deployments) - 1
 	return slices.DeleteFunc(h.goodReleases(), func(i int) bool {
 		backedOut := len(h.backedOutOf(last+1, i, h.swaps(i, last))) > 0
-		return backedOut || !h.revision(last).ContentKnown() || h.withContent(last)(i) || h.Revisions.Source(h.Deployments[last].Revision) == h.Deployments[i].Revision
+		return backedOut || !h.revision(last).ContentKnown() || h.withContent(last)(i) || h.Revisions.Source(h.Deployments[last].Revision) == h.Revisions.Source(h.Deployments[i].Revision)
 	})
 }
 

@@ -80,14 +80,28 @@ func (r *repairCase) bringsBackFieldOf(writer role) bool {
 	return at >= 0 && r.history.roles[at] == writer && r.because("a repair would put %s back as %s left it", f, r.history.Deployments[at].By)
 }
 
-// keepsBackedOut reports whether the repair would keep an image of the move's that had been backed out.
+// keepsBackedOut reports whether the repair would keep an image or settings of the move's that had been backed out.
 func (r *repairCase) keepsBackedOut() bool {
 	h, last := r.history, len(r.history.Deployments)-1
-	kept := only(h.swaps(last, r.move.baseline), func(s swap) bool {
-		return !slices.ContainsFunc(r.proved, func(lost swap) bool { return lost.container == "" || lost.to.unedited(s.to) })
+	swaps := h.swaps(last, r.move.baseline)
+	for _, out := range h.backedOutOf(last, last, swaps) {
+		if out.container == "" {
+			target := r.plan(*r.finding, taskdef.LiveSide).Content
+			return target != nil && target.SettingsHash() != r.Revisions[r.move.from].SettingsHash &&
+				r.because("%s had backed out the settings of %s", out.owner.Writer, h.Deployments[last].Revision)
+		}
+		if !slices.ContainsFunc(r.proved, func(lost swap) bool { return lost.container == "" || lost.to.unedited(out.to) }) {
+			return r.because("%s had backed %s out", out.owner.Writer, out.to.name)
+		}
+	}
+	return false
+}
+
+// pausedSince reports whether a pause covers the subject now, or did when it was deployed to after the finding's move.
+func (r *repairCase) pausedSince() bool {
+	return r.Control.Paused(r.Subject, r.now) || r.finding.Key != "" && slices.ContainsFunc(r.history.Deployments[r.move.at+1:], func(entry fact.Deployment) bool {
+		return r.Control.Paused(r.Subject, entry.Start)
 	})
-	out := only(h.backedOutOf(last, last, kept), func(s swap) bool { return s.container != "" })
-	return len(out) > 0 && r.because("%s had backed %s out", out[0].owner.Writer, out[0].to.name)
 }
 
 func (r *repairCase) hasMovingTag() bool {
@@ -111,6 +125,12 @@ func (r *repairCase) hasNoTasks() bool {
 	}
 	primary, _ := r.live.Service.Primary()
 	return r.live.Service.RunningCount == 0 && (r.live.Service.DesiredCount == 0 || primary.RolloutState != "IN_PROGRESS")
+}
+
+// shipsUnseenImage reports whether a tag that the repair would deploy no longer means the image that ran.
+func (r *repairCase) shipsUnseenImage() bool {
+	moved := slices.Sorted(maps.Keys(r.plan(*r.finding, taskdef.OtherSide).retagged))
+	return len(moved) > 0 && r.because("%s has been pushed again, and no longer means the image that ran here", strings.Join(moved, " and "))
 }
 
 func (r *repairCase) lacksImage() bool {
@@ -173,7 +193,7 @@ func (r *repairCase) repairedLately() bool {
 	})
 }
 
-// superseded reports whether the subject is off what was wrong, or anyone but
+// superseded reports whether the subject is off what was wrong, has been replaced, or anyone but
 // infrastructure code has deployed since. A restart that named no revision is no deploy.
 func (r *repairCase) superseded() bool {
 	c, h := r.finding, r.history
@@ -185,16 +205,24 @@ func (r *repairCase) superseded() bool {
 	}
 	for i := r.move.at + 1; i < len(h.Deployments); i++ {
 		switch entry := h.Deployments[i]; {
-		case h.roles[i] == code && !entry.By.In(r.Settings.TrustedRoles) && !entry.Confirmed && r.keepsLosses(i):
-		case h.roles[i] == unknown && !entry.Revival && h.restart(i):
-		case h.roles[i] == unknown && !entry.Revival && r.waiting(entry.Start.Add(r.Settings.Settle)):
-			r.undecided = true // It may be the same code's next apply.
+		case h.roles[i] == code && !entry.By.In(r.Settings.TrustedRoles) && !entry.Confirmed && !entry.Birth && r.keepsLosses(i):
+		case h.roles[i] == unknown && !entry.Revival && (h.restart(i) || r.keepsLosses(i) || !h.revision(i).ContentKnown()):
 		default:
-			r.undecided = false
 			return true
 		}
 	}
 	return false
+}
+
+// followedByUnknown reports whether nothing says who has deployed since. That may be the same code's next apply, so it waits a little.
+func (r *repairCase) followedByUnknown() bool {
+	i := r.history.unknownAfter(r.move.at)
+	if i < 0 || !r.finding.Pending {
+		return false
+	}
+	entry := r.history.Deployments[i]
+	r.undecided = r.waiting(entry.Start.Add(r.Settings.Settle))
+	return r.because("CloudTrail does not say who has deployed %s since", entry.Revision)
 }
 
 // keepsLosses reports whether deployment i still has every image that the repair would replace.

@@ -15,8 +15,8 @@ import (
 // revguard judged. Its verdict stands, whatever today's rules would say.
 const JudgedEarlier = "earlier"
 
-// nothingFound stands there for a deployment that raises nothing.
-const nothingFound = "-"
+// nothingFound stands there for a deployment that raises nothing, and provisional for one that is to be judged again.
+const nothingFound, provisional = "-", "?"
 
 const (
 	// lateEvent is how long after a deployment its CloudTrail event is still expected.
@@ -127,8 +127,8 @@ func (d *decision) judgeMove(m move, c *finding.Tracked) {
 	case c.Accepted.At.IsZero():
 		d.revise(c, m, lost)
 	}
-	if !d.Subject.IsJob() && m.baseline >= 0 {
-		d.judgeUnshipped(m)
+	if !d.Subject.IsJob() && m.baseline >= 0 && !d.judgeUnshipped(m) {
+		d.Judged[m.Key] = provisional
 	}
 }
 
@@ -145,7 +145,7 @@ func (d *decision) signature(m move) string {
 	return fact.Hash(string(m.kind), m.from.String(), m.to.String(), d.writers(m), string(m.Purpose), flags)[:12]
 }
 
-// writers stands for who is known to have made the move and what came before it.
+// writers stands for who is known to have made the move, what came before it and what stands in the way of its repair.
 func (d *decision) writers(m move) string {
 	h := d.history
 	names := []string{m.By.Principal, string(m.By.Tool)}
@@ -156,6 +156,9 @@ func (d *decision) writers(m move) string {
 		if h.roles[i] == unknown {
 			names = append(names, h.Deployments[i].Key)
 		}
+	}
+	if i := h.unknownAfter(m.at); i >= 0 && m.role == code && m.kind.Guarded() && h.Deployments[i].Start.Sub(m.Start) < liftsWithin {
+		names = append(names, h.Deployments[i].Key)
 	}
 	return fact.Hash(names...)[:12]
 }

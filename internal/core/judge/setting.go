@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"cmp"
 	"slices"
 
 	"revguard/internal/core/fact"
@@ -28,29 +27,32 @@ func (d *decision) lostFields(m move) (lost []finding.Field) {
 func (r *fieldReader) lost(m move, f taskdef.Field) (set finding.Field, lost bool) {
 	h, now := r.history, r.value(m.at, f)
 	o, ok := r.origin(m.baseline, f)
-	if !ok || r.need != nil || r.mends(o, now) {
+	if !ok || r.need != nil || r.mends(o, now) || !r.goesBack(m, o, f) {
 		return set, false
 	}
 	if r.Mode == Guarding {
 		r.askWriter(o.at)
 	}
 	set = r.setter(o.change, m.at, f)
-	another := set.SetBy.Tool != "" && !set.SetBy.Same(m.By)
-	mayBeCodes := h.inherited(o.at) && m.role == pipeline && o.to != "" // It may have set that before the record begins.
-	if !another && !mayBeCodes || !r.goesBack(m, o, f) {
-		return set, false
-	}
-	latest := r.codeBefore(m.at)
+	// Pipelines and repairs also ship what the code registers, and the code may be older than the record.
+	shipped, inherited := h.roles[o.at] == pipeline || h.roles[o.at] == nobody, h.inherited(o.at) && o.to != ""
+	latest := r.codeBelow(m.to, m.at)
 	switch coded := r.values(latest.Ref); {
 	case coded == nil:
 	case m.role == code && coded[f] == o.to:
 		return set, false // The code had taken the value on, so this is an edit.
-	case m.role == pipeline && coded[f] == now && (set.SetBy.Tool.Infrastructure() || h.roles[o.at] == pipeline && r.values(r.codeBefore(o.at).Ref)[f] == o.to):
+	case m.role == pipeline && coded[f] == now && (set.SetBy.Tool.Infrastructure() || shipped && r.codedAt(o.at, f) == o.to):
 		return set, false // The value was the code's, and the pipeline ships the code's edit.
-	case mayBeCodes && coded[f] == o.to:
+	case m.role == pipeline && coded[f] == o.to && (inherited || shipped && r.shipsEdit(o.change, f)):
 		return finding.Field{Name: f, SetBy: latest.RegisteredBy, SetAt: latest.RegisteredAt}, true
 	}
-	return set, another
+	return set, set.SetBy.Tool != "" && !set.SetBy.Same(m.By)
+}
+
+// shipsEdit reports whether the code had made a change first, since the deployment before.
+func (r *fieldReader) shipsEdit(c change, f taskdef.Field) bool {
+	b := r.history.baseline(c.at)
+	return b >= 0 && r.codedAt(c.at, f) == c.to && r.codedAt(b, f) != c.to
 }
 
 // mends reports whether a field's new value only puts a slip right: it is the last that anyone chose, or it had
@@ -80,16 +82,6 @@ func (d *decision) lostBy(entry fact.Deployment, f taskdef.Field) bool {
 	})
 }
 
-// codePrincipals returns the principals that only infrastructure code is known to deploy with, up to a deployment.
-func (h History) codePrincipals(at int) (principals []string) {
-	for i, entry := range h.Deployments[:at+1] {
-		shared := func(j int) bool { return h.roles[j] != code && h.Deployments[j].By.Principal == entry.By.Principal }
-		if h.roles[i] == code && !slices.Contains(principals, entry.By.Principal) && h.first(h.Recorded, len(h.Deployments), shared) < 0 {
-			principals = append(principals, entry.By.Principal)
-		}
-	}
-	return principals
-}
 
 // mostFields bounds the fields that a finding describes. Its repair has them all.
 const mostFields = 20
@@ -101,28 +93,28 @@ func noteFields(c *finding.Tracked, fields []finding.Field) {
 	for _, f := range fields {
 		c.Plan.Only = append(c.Plan.Only, f.Name)
 	}
-	if !slices.ContainsFunc(c.Plan.Only, func(f taskdef.Field) bool { return !f.IsTag() }) {
+	if c.Kind == finding.LostSetting && !slices.ContainsFunc(c.Plan.Only, func(f taskdef.Field) bool { return !f.IsTag() }) {
 		c.Severity = finding.Info
 	}
 }
 
-// fieldsSettled reports whether each of a finding's fields is back, has changed
-// again or, if it never shipped, has been dropped by the code.
+// fieldsSettled reports whether each of a finding's lost fields is back or has changed again,
+// or whether each of its unshipped fields has shipped or been dropped by the code.
 func (d *decision) fieldsSettled(c finding.Tracked) bool {
-	live := d.current(c)
-	var latest fact.Revision
-	if c.Kind == finding.Unshipped {
-		latest = d.findCode(FindCode{Above: c.From, Below: fact.Ref{Family: c.From.Family}, Most: 1, Principals: []string{c.Owner.Principal}}).latest()
-	}
-	if latest.Ref.IsZero() && d.Revisions[live].SettingsHash == d.Revisions[c.To].SettingsHash {
+	live, dropped := d.current(c), d.droppedByCode(c)
+	if len(dropped) == 0 && d.Revisions[live].SettingsHash == d.Revisions[c.To].SettingsHash {
 		return false
 	}
 	r := d.fieldsOf(c.To, c.From)
 	if r == nil || r.values(live) == nil {
 		return false
 	}
-	wanted, coded := r.values(c.From), r.values(cmp.Or(latest.Ref, c.From))
-	return !slices.ContainsFunc(c.Plan.Only, func(f taskdef.Field) bool { return r.values(live)[f] == r.values(c.To)[f] && coded[f] == wanted[f] })
+	return !slices.ContainsFunc(c.Plan.Only, func(f taskdef.Field) bool {
+		if c.Kind == finding.Unshipped {
+			return r.values(live)[f] != r.values(c.From)[f] && !slices.Contains(dropped, f)
+		}
+		return r.values(live)[f] == r.values(c.To)[f]
+	})
 }
 
 // fieldsToKeep returns the fields in which a move's baseline differs from base

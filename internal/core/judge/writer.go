@@ -42,6 +42,23 @@ func roles(deployments []fact.Deployment, pipelines fact.Patterns) []role {
 	return list
 }
 
+// appliedAs returns the principals that infrastructure code has deployed with, up to a deployment.
+func (h History) appliedAs(at int) (principals []string) {
+	for i, entry := range h.Deployments[:at+1] {
+		if h.roles[i] == code && !slices.Contains(principals, entry.By.Principal) {
+			principals = append(principals, entry.By.Principal)
+		}
+	}
+	return principals
+}
+
+// codePrincipals returns those of them that nobody else is known to deploy with.
+func (h History) codePrincipals(at int) []string {
+	return slices.DeleteFunc(h.appliedAs(at), func(principal string) bool {
+		return h.first(h.Recorded, len(h.Deployments), func(i int) bool { return h.roles[i] != code && h.Deployments[i].By.Principal == principal }) >= 0
+	})
+}
+
 // SuggestPipelines returns a value for the Pipelines parameter: the principals that,
 // with no sign of a person, have moved one service to another revision twice or more.
 func SuggestPipelines(timelines ...[]fact.Deployment) []string {
@@ -107,6 +124,9 @@ func (h History) imageOwner(at, of int, container string) owner {
 	if o.at < 0 { // A repair put it there, from another container.
 		o = h.owner(at, func(i int) bool { return h.runs(i, image) })
 	}
+	if o.at >= 0 && image.moving && h.cameAlong(o.at, h.counterpart(o.at, of, container)) {
+		o = h.owner(at, func(i int) bool { return h.imageIn(i, of, container).Image == image.Image })
+	}
 	// Its first revision need not be one that was deployed.
 	first := h.revision(max(o.at, 0))
 	for _, revision := range h.Revisions {
@@ -115,6 +135,13 @@ func (h History) imageOwner(at, of int, container string) owner {
 		}
 	}
 	return o
+}
+
+// cameAlong reports whether deployment i was made for other containers' images, and left this one's name alone.
+func (h History) cameAlong(i int, container string) bool {
+	b := h.baseline(i)
+	renamed := func(container string) bool { return h.imageIn(b, i, container).Image != h.images[i][container].Image }
+	return b >= 0 && !renamed(container) && slices.ContainsFunc(slices.Collect(maps.Keys(h.images[i])), renamed)
 }
 
 // contentOwner returns who first deployed the content of deployment of. A copy stands for its source.

@@ -75,7 +75,7 @@ func TestTheAccountTellsAllInOrderAndNothingUnsafe(t *testing.T) {
 	told := narration(t, play(t, repaired+"expect: {writes: []}", story.Options{}))
 	rest := told
 	for _, want := range []string{
-		`\x1b[31mlive`, "RegisterTaskDefinition api:1 with image api:v1", "09:10:0", "DeregisterTaskDefinition api:1",
+		`\x1b[31mlive`, "RegisterTaskDefinition api:1 with image api:v1", "09:10:", "DeregisterTaskDefinition api:1",
 		"RegisterTaskDefinition api:2", "UpdateService prod/api → api:2", "alert", "│ ", "Revisions recorded", "restored from api:1",
 		"inactive-revision", "repair: done", "runs api:2", "not what the story expects", "writes were",
 	} {

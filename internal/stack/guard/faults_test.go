@@ -224,3 +224,36 @@ func TestAnUpgradeRepairsNothingOldAndTellsNothingTwice(t *testing.T) {
 		t.Errorf("wrote %v, sent %v and failed with %v", storytest.Operations(a.Writes()), a.Sandbox.Messages()[sent:], a.Failures())
 	}
 }
+
+func TestACopyThatNobodyHasHeardOfIsFoundBelowTheLatestRevision(t *testing.T) {
+	a := released(t)
+	intercept(a, "RegisterTaskDefinition", 1, func(_ *sandbox.Request, serve func() sandbox.Response) sandbox.Response {
+		a.Sandbox.HookEvents(loseEvents)
+		serve()
+		a.Sandbox.HookEvents(nil)
+		a.Register(storytest.Terraform, "api", "api:v1")
+		a.Deploy(storytest.Terraform, "api", 4)
+		return sandbox.Response{Dropped: true}
+	})
+	a.Deregister(storytest.Cleaner, "api", 2)
+	a.Wait(10 * time.Minute)
+	if moves := a.Sandbox.Deployments(); moves[len(moves)-1].Revision != "api:3" || len(a.Sandbox.Revisions()) != 4 {
+		t.Errorf("there are %d revisions, and the service is on %s", len(a.Sandbox.Revisions()), moves[len(moves)-1].Revision)
+	}
+}
+
+func TestAReleaseAndItsOverwriteAreFoundWhenAllTheirEventsAreLost(t *testing.T) {
+	a := released(t)
+	a.AfterSweep()
+	a.Sandbox.HookEvents(loseEvents)
+	a.Register(storytest.Pipeline, "api", "api:v3")
+	a.Deploy(storytest.Pipeline, "api", 3)
+	a.Wait(4 * time.Minute)
+	a.Deploy(storytest.Terraform, "api", 2) // To a sweep, this looks like a restart.
+	a.Wait(time.Hour)
+	if found := a.Findings(); len(found) != 1 || found[0].Kind != finding.Rollback || found[0].From.Number != 3 {
+		t.Errorf("found %+v", found)
+	}
+}
+
+func loseEvents(sandbox.Event, []time.Duration) []time.Duration { return nil }

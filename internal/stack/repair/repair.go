@@ -73,8 +73,8 @@ func (r *Repairer) firstActive(ctx context.Context, candidates []fact.Ref) (*tas
 	return nil, nil
 }
 
-// withLatest reads the family's latest revision. That is where a copy is that
-// the ledger has not heard of yet.
+// withLatest reads the family's latest revision. There, or just below, is where
+// a copy is that the ledger has not heard of yet.
 func (r *Repairer) withLatest(ctx context.Context, target judge.Target) (judge.Target, error) {
 	latest, err := r.ECS.Describe(ctx, fact.Ref{Family: target.Content.Family()})
 	switch {
@@ -86,6 +86,28 @@ func (r *Repairer) withLatest(ctx context.Context, target judge.Target) (judge.T
 		target.Active = latest
 	default:
 		target.Latest = fact.RefOf(latest)
+		if target.Active, err = r.unrecordedCopy(ctx, target); err != nil {
+			return judge.Target{}, err
+		}
 	}
 	return target, nil
+}
+
+// unrecordedCopy looks for the target among those of the few revisions just below the latest that the ledger lacks.
+func (r *Repairer) unrecordedCopy(ctx context.Context, target judge.Target) (*taskdef.Definition, error) {
+	const reach = 3
+	var refs []fact.Ref
+	for ref := target.Latest.Step(-1); target.Source.Below(ref) && len(refs) < reach; ref = ref.Step(-1) {
+		refs = append(refs, ref)
+	}
+	recorded, err := r.Ledger.Revisions(ctx, refs...)
+	if err != nil {
+		return nil, err
+	}
+	for _, ref := range slices.DeleteFunc(refs, func(ref fact.Ref) bool { return recorded[ref].ContentKnown() || recorded[ref].Unusable() }) {
+		if def, err := r.firstActive(ctx, []fact.Ref{ref}); err != nil || def != nil && def.Fingerprint() == target.Content.Fingerprint() {
+			return def, err
+		}
+	}
+	return nil, nil
 }

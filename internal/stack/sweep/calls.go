@@ -15,8 +15,11 @@ import (
 
 // earlierCalls are those that say who wrote before installation. Each is read
 // newest first, and a creation only after every update, so that a timeline that
-// is half read has no gap.
-var earlierCalls = []string{"UpdateService", "CreateService", "StopServiceDeployment", "RegisterTaskDefinition", "DeregisterTaskDefinition"}
+// is half read has no gap. Deletions come first, to show which services were replaced.
+var earlierCalls = []string{
+	"DeleteService", "UpdateService", "CreateService", "StopServiceDeployment", "RegisterTaskDefinition", "DeregisterTaskDefinition",
+	"PutTargets", "UpdateSchedule", "CreateSchedule",
+}
 
 const (
 	// trailLag is how long CloudTrail may take to list a call. The last calls before
@@ -71,9 +74,9 @@ func (s *sweep) calls(q trail.Query) stage {
 	}
 }
 
-// recordCalls adds what calls say to the services that exist, and to revisions.
+// recordCalls adds what calls say to the subjects that exist, and to revisions.
 func (s *sweep) recordCalls(ctx context.Context, calls []event.Facts) error {
-	bySubject := map[fact.Subject][]fact.Service{}
+	bySubject := map[fact.Subject][]event.Facts{}
 	for _, call := range calls {
 		for _, revision := range call.Revisions {
 			if revision.Ref.Bare() {
@@ -84,16 +87,13 @@ func (s *sweep) recordCalls(ctx context.Context, calls []event.Facts) error {
 			}
 		}
 		if call.Subject != "" {
-			bySubject[call.Subject] = append(bySubject[call.Subject], call.Service)
+			bySubject[call.Subject] = append(bySubject[call.Subject], call)
 		}
 	}
 	for _, subject := range slices.Sorted(maps.Keys(bySubject)) {
 		item, err := s.Ledger.Amend(ctx, subject, func(item *ledger.SubjectItem) (changed bool) {
-			for _, facts := range bySubject[subject] {
-				earlierService := !facts.CreatedAt.IsZero() && !facts.CreatedAt.Equal(item.Service.CreatedAt)
-				if item.Service.Exists() && !earlierService && !item.Archived() && len(item.Service.Rollouts) < mostEarlier {
-					item.Service, changed = item.Service.Merge(facts), true
-				}
+			for _, call := range bySubject[subject] {
+				changed = item.Exists() && !item.Archived() && addEarlier(&item.SubjectFacts, call) || changed
 			}
 			return changed
 		})
@@ -105,4 +105,22 @@ func (s *sweep) recordCalls(ctx context.Context, calls []event.Facts) error {
 		}
 	}
 	return nil
+}
+
+// addEarlier adds a call to a subject's facts, and reports whether it did. It leaves out what would
+// make them too long, and a deleted service of the same name that cannot have been replaced.
+func addEarlier(facts *fact.SubjectFacts, call event.Facts) bool {
+	for _, naming := range call.Namings {
+		facts.Job = facts.Job.Named(naming)
+	}
+	if facts.Subject.IsJob() {
+		return len(call.Namings) > 0
+	}
+	merged, createdAt := facts.Service.Merge(call.Service), call.Service.CreatedAt
+	bears := createdAt.IsZero() || createdAt.Equal(facts.Service.CreatedAt) || merged.Life(createdAt).DeletedBy.Tool.Infrastructure()
+	if bears && len(merged.Rollouts) <= max(mostEarlier, len(facts.Service.Rollouts)) {
+		facts.Service = merged
+		return true
+	}
+	return false
 }

@@ -157,8 +157,8 @@ func TestTheCallsBeforeInstallationAreReadPageByPageAcrossSweeps(t *testing.T) {
 			t.Fatalf("%s has %+v", item.Subject, timeline)
 		}
 	}
-	// Updates, creations, stops, registrations and deregistrations; then each again for the last minutes.
-	if want := 2 + 2 + 1 + 3 + 1 + 5; pages != want || len(a.Findings()) > 0 {
+	// Deletions, updates, creations, stops, registrations, deregistrations and the three calls for jobs; then each again for the last minutes.
+	if want := 1 + 2 + 2 + 1 + 3 + 1 + 3 + 9; pages != want || len(a.Findings()) > 0 {
 		t.Errorf("read %d pages, want %d; found %v", pages, want, a.Findings())
 	}
 }

@@ -1,0 +1,16 @@
+about: "A release ships the code's new setting, and the next one, from an old file, takes it back."
+settings: {Repair: '*'}
+steps:
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256, environment: [{name: A, value: '1'}]}]}}
+  - {by: infra/terraform, CreateService: {cluster: prod, serviceName: api, taskDefinition: 'api:1', desiredCount: 2}}
+  - {wait: 10m}
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256, environment: [{name: A, value: '2'}]}]}}
+  - {wait: 10m}
+  - {by: ci/aws-cli, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v2', memory: 256, environment: [{name: A, value: '2'}]}]}}
+  - {by: ci/aws-cli, UpdateService: {cluster: prod, service: api, taskDefinition: 'api:3'}}
+  - {wait: 10m}
+  - {by: ci/aws-cli, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v3', memory: 256, environment: [{name: A, value: '1'}]}]}}
+  - {by: ci/aws-cli, UpdateService: {cluster: prod, service: api, taskDefinition: 'api:4'}}
+  - {wait: 10m}
+expect:
+  findings: [{kind: lost-setting, state: open, severity: warning}]

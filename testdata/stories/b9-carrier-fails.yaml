@@ -1,0 +1,17 @@
+about: "The release that carried a new setting fails, and the next passes it by."
+settings: {Repair: '*'}
+broken: ['api:v2']
+steps:
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256}]}}
+  - {by: infra/terraform, CreateService: {cluster: prod, serviceName: api, taskDefinition: 'api:1', desiredCount: 2, deploymentConfiguration: {deploymentCircuitBreaker: {enable: true, rollback: true}}}}
+  - {wait: 10m}
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256, environment: [{name: A, value: '1'}]}]}}
+  - {wait: 10m}
+  - {by: ci/aws-cli, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v2', memory: 256, environment: [{name: A, value: '1'}]}]}}
+  - {by: ci/aws-cli, UpdateService: {cluster: prod, service: api, taskDefinition: 'api:3'}}
+  - {wait: 10m}
+  - {by: ci/aws-cli, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v3', memory: 256}]}}
+  - {by: ci/aws-cli, UpdateService: {cluster: prod, service: api, taskDefinition: 'api:4'}}
+  - {wait: 10m}
+expect:
+  findings: [{kind: recovery}, {kind: unshipped, state: open}]

@@ -1,0 +1,29 @@
+about: "Seven applies come between two releases, and the first one's setting is not forgotten."
+settings: {Repair: '*'}
+steps:
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256}]}}
+  - {by: infra/terraform, CreateService: {cluster: prod, serviceName: api, taskDefinition: 'api:1', desiredCount: 2}}
+  - {wait: 10m}
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256, environment: [{name: A, value: '1'}]}]}}
+  - {wait: 1m}
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256, environment: [{name: A, value: '1'}, {name: B, value: '0'}]}]}}
+  - {wait: 1m}
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256, environment: [{name: A, value: '1'}, {name: B, value: '1'}]}]}}
+  - {wait: 1m}
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256, environment: [{name: A, value: '1'}, {name: B, value: '2'}]}]}}
+  - {wait: 1m}
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256, environment: [{name: A, value: '1'}, {name: B, value: '3'}]}]}}
+  - {wait: 1m}
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256, environment: [{name: A, value: '1'}, {name: B, value: '4'}]}]}}
+  - {wait: 1m}
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256, environment: [{name: A, value: '1'}, {name: B, value: '5'}]}]}}
+  - {wait: 10m}
+  - {by: ci/aws-cli, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v2', memory: 256}]}}
+  - {by: ci/aws-cli, UpdateService: {cluster: prod, service: api, taskDefinition: 'api:9'}}
+  - {wait: 10m}
+  - {by: oncall/revguard, run: [repair, prod/api, --yes]}
+  - {wait: 10m}
+  - {by: oncall/revguard, run: [repair, prod/api, --yes]}
+expect:
+  findings: [{kind: unshipped, state: closed}, {kind: unshipped, state: closed}]
+  subjects: {prod/api: {environment: {A: '1', B: '5'}}}
