@@ -41,12 +41,12 @@ func (d *decision) closeIfOver(c *finding.Tracked) {
 		return
 	}
 	at := d.focus(c.Key)
-	gone := !d.Exists() && !d.beingReplaced(*c) || c.Time.Before(d.Service.Began()) || d.Subject.IsJob() && c.Key != "" && at < 0
+	gone := !d.Exists() || c.Time.Before(d.Service.Began()) || d.Subject.IsJob() && c.Key != "" && at < 0
 	if !gone && c.Key != "" && at < 0 && !c.Time.Before(d.Service.Horizon) {
 		withdraw(c)
 	}
 	lasting := c.Kind == finding.InactiveRevision || c.Kind == finding.MissingImage
-	if c.State == finding.Closed && (!lasting || c.Left) || !gone && !d.movedOff(*c, at) {
+	if c.State == finding.Closed && (!lasting || c.Left) || !gone && !d.movedOff(*c, at) || gone && !lasting && d.mayBeReplaced() {
 		return
 	}
 	if c.Kind == finding.InactiveRevision && !c.Left && !gone && d.leftInTime(*c) {
@@ -55,11 +55,16 @@ func (d *decision) closeIfOver(c *finding.Tracked) {
 	c.State, c.Left = finding.Closed, lasting
 }
 
-// beingReplaced reports whether infrastructure code has just deleted the service of an
-// open finding about a move, and may be about to create it again on the same revision.
-func (d *decision) beingReplaced(c finding.Tracked) bool {
-	life := d.Service.Life(d.Service.CreatedAt)
-	return c.Key != "" && c.State == finding.Open && life.DeletedBy.Tool.Infrastructure() && d.waiting(life.DeletedAt.Add(d.Settings.Apply))
+// mayBeReplaced reports whether a deleted service's timeline may yet go on: infrastructure
+// code may be about to create it again, or CloudTrail may still say that the code did both.
+func (d *decision) mayBeReplaced() bool {
+	s := d.Service
+	life := s.Life(s.CreatedAt)
+	if !s.Exists() {
+		return life.DeletedBy.Tool.Infrastructure() && d.waiting(life.DeletedAt.Add(d.Settings.Apply))
+	}
+	unexplained := !life.CreatedBy.Known() || life.CreatedBy.Tool.Infrastructure() && s.MayGoBackFurther()
+	return unexplained && d.waiting(s.CreatedAt.Add(askFor))
 }
 
 // leftInTime reports whether the service was off an inactive revision before the

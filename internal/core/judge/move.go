@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"maps"
 	"slices"
 
 	"revguard/internal/core/fact"
@@ -88,7 +89,16 @@ func (h History) numberedBelow(i, b int) bool {
 
 func (h History) overwrites(i int, s swap) bool {
 	stranger := s.to.Repository != s.from.Repository && h.first(0, i, h.withImage(i, s.container)) < 0
-	return s.owner.Tool != "" && !s.owner.is(h.Deployments[i].By) && (stranger || s.to.moving && s.order == newer)
+	drifts := s.to.Image == s.from.Image && s.owner.at >= 0 && h.cameAlong(s.owner.at, h.counterpart(s.owner.at, i, s.container))
+	return s.owner.Tool != "" && !s.owner.is(h.Deployments[i].By) && (stranger || s.to.moving && s.order == newer && !drifts)
+}
+
+// cameAlong reports whether deployment i was made for other containers' images, and left this one's name alone.
+// Then nobody chose what its moving tag meant, as with a sidecar's :latest.
+func (h History) cameAlong(i int, container string) bool {
+	b := h.baseline(i)
+	renamed := func(container string) bool { return h.imageIn(b, i, container).Image != h.images[i][container].Image }
+	return b >= 0 && !renamed(container) && slices.ContainsFunc(slices.Collect(maps.Keys(h.images[i])), renamed)
 }
 
 func (h History) goesBack(i, b int, swaps []swap) bool {

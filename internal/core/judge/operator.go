@@ -196,7 +196,7 @@ func (d *decision) proposeRollback(r Request) Step {
 		if !r.ImagesOnly {
 			into, settingsFrom, images = then, fact.Ref{}, then.Images()
 		}
-		if target := into.WithImages(pin(images, d.retagged(h.Deployments[at], images))); target.Fingerprint() != then.Fingerprint() {
+		if target := into.WithImages(pin(images, d.retagged(h.Deployments[at], wantedBack(images, now.Images())))); target.Fingerprint() != then.Fingerprint() {
 			p.Target.Content, p.Target.SettingsFrom = target, settingsFrom
 		}
 	}
@@ -205,6 +205,16 @@ func (d *decision) proposeRollback(r Request) Step {
 	}
 	p.Target = d.locate(p.Target, to)
 	return Done{Proposals: []Proposal{p}}
+}
+
+// wantedBack returns those of some images that a rollback is made for: the ones with
+// another name than the live revision has or, if there are none, all.
+func wantedBack(images, live map[string]string) map[string]string {
+	renamed := maps.Clone(images)
+	if maps.DeleteFunc(renamed, func(container, name string) bool { return live[container] == name }); len(renamed) > 0 {
+		return renamed
+	}
+	return images
 }
 
 // rollbackTo returns the deployment in h that a rollback goes to, or -1. A

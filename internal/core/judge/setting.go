@@ -82,7 +82,6 @@ func (d *decision) lostBy(entry fact.Deployment, f taskdef.Field) bool {
 	})
 }
 
-
 // mostFields bounds the fields that a finding describes. Its repair has them all.
 const mostFields = 20
 

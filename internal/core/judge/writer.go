@@ -124,9 +124,6 @@ func (h History) imageOwner(at, of int, container string) owner {
 	if o.at < 0 { // A repair put it there, from another container.
 		o = h.owner(at, func(i int) bool { return h.runs(i, image) })
 	}
-	if o.at >= 0 && image.moving && h.cameAlong(o.at, h.counterpart(o.at, of, container)) {
-		o = h.owner(at, func(i int) bool { return h.imageIn(i, of, container).Image == image.Image })
-	}
 	// Its first revision need not be one that was deployed.
 	first := h.revision(max(o.at, 0))
 	for _, revision := range h.Revisions {
@@ -135,13 +132,6 @@ func (h History) imageOwner(at, of int, container string) owner {
 		}
 	}
 	return o
-}
-
-// cameAlong reports whether deployment i was made for other containers' images, and left this one's name alone.
-func (h History) cameAlong(i int, container string) bool {
-	b := h.baseline(i)
-	renamed := func(container string) bool { return h.imageIn(b, i, container).Image != h.images[i][container].Image }
-	return b >= 0 && !renamed(container) && slices.ContainsFunc(slices.Collect(maps.Keys(h.images[i])), renamed)
 }
 
 // contentOwner returns who first deployed the content of deployment of. A copy stands for its source.

@@ -1,0 +1,17 @@
+about: "An apply replaces a service that it had rolled back, and an event is late. The finding stays open."
+settings: {Repair: ''}
+steps:
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256}]}}
+  - {by: infra/terraform, CreateService: {cluster: prod, serviceName: api, taskDefinition: 'api:1', desiredCount: 2}}
+  - {wait: 10m}
+  - {by: ci/aws-cli, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v2', memory: 256}]}}
+  - {by: ci/aws-cli, UpdateService: {cluster: prod, service: api, taskDefinition: 'api:2'}}
+  - {wait: 10m}
+  - {by: infra/terraform, UpdateService: {cluster: prod, service: api, taskDefinition: 'api:1'}}
+  - {wait: 10m}
+  - {by: infra/terraform, DeleteService: {cluster: prod, service: api, force: true}, event: late}
+  - {wait: 2m}
+  - {by: infra/terraform, CreateService: {cluster: prod, serviceName: api, taskDefinition: 'api:1', desiredCount: 2}}
+  - {wait: 10m}
+expect:
+  findings: [{kind: rollback, severity: critical, repair: 'off', state: open}]

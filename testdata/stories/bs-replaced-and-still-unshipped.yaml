@@ -1,0 +1,17 @@
+about: "The service is replaced and still lacks the code's setting, so that stays unshipped."
+settings: {Repair: '*'}
+steps:
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256, environment: [{name: A, value: '1'}]}]}}
+  - {by: infra/terraform, CreateService: {cluster: prod, serviceName: api, taskDefinition: 'api:1', desiredCount: 2}}
+  - {wait: 10m}
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v1', memory: 256, environment: [{name: A, value: '2'}]}]}}
+  - {wait: 10m}
+  - {by: ci/aws-cli, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: 'api:v2', memory: 256, environment: [{name: A, value: '1'}]}]}}
+  - {by: ci/aws-cli, UpdateService: {cluster: prod, service: api, taskDefinition: 'api:3'}}
+  - {wait: 10m}
+  - {by: infra/terraform, DeleteService: {cluster: prod, service: api, force: true}}
+  - {wait: 2m}
+  - {by: infra/terraform, CreateService: {cluster: prod, serviceName: api, taskDefinition: 'api:3', desiredCount: 2}}
+  - {wait: 10m}
+expect:
+  findings: [{kind: unshipped, severity: warning, state: open}]

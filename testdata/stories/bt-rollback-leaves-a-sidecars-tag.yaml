@@ -1,0 +1,22 @@
+about: "A sidecar's :latest has moved. A rollback of the application pins nothing."
+settings: {Repair: '*'}
+steps:
+  - {push: ['111122223333.dkr.ecr.us-east-1.amazonaws.com/api:v1']}
+  - {wait: 5s}
+  - {push: ['111122223333.dkr.ecr.us-east-1.amazonaws.com/side:latest']}
+  - {wait: 5s}
+  - {by: infra/terraform, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: '111122223333.dkr.ecr.us-east-1.amazonaws.com/api:v1', memory: 256}, {name: side, image: '111122223333.dkr.ecr.us-east-1.amazonaws.com/side:latest', memory: 256}]}}
+  - {by: infra/terraform, CreateService: {cluster: prod, serviceName: api, taskDefinition: 'api:1', desiredCount: 2}}
+  - {wait: 10m}
+  - {push: ['111122223333.dkr.ecr.us-east-1.amazonaws.com/api:v2']}
+  - {wait: 5s}
+  - {by: ci/aws-cli, RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: '111122223333.dkr.ecr.us-east-1.amazonaws.com/api:v2', memory: 256}, {name: side, image: '111122223333.dkr.ecr.us-east-1.amazonaws.com/side:latest', memory: 256}]}}
+  - {by: ci/aws-cli, UpdateService: {cluster: prod, service: api, taskDefinition: 'api:2'}}
+  - {wait: 10m}
+  - {push: ['111122223333.dkr.ecr.us-east-1.amazonaws.com/side:latest']}
+  - {wait: 5s}
+  - {by: oncall/revguard, run: [rollback, prod/api, --yes]}
+  - {wait: 10m}
+expect:
+  findings: [{kind: rollback, severity: info, repair: trusted, state: closed}]
+  subjects: {prod/api: {revision: 'api:1'}}
