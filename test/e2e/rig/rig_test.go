@@ -1,6 +1,9 @@
 package rig
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -72,5 +75,18 @@ func TestTheGatewayRoutesByServiceAndRule(t *testing.T) {
 		if g.ServeHTTP(reply, req); reply.Body.String() != c.want {
 			t.Errorf("%s %s %s: got %q, want %q", c.url, c.service, c.target, reply.Body, c.want)
 		}
+	}
+}
+
+// With an empty Repair the guard's role has a policy that is AWS::NoValue, and moto fails on that.
+func TestMotoGetsNoPolicyThatAConditionMayLeaveOut(t *testing.T) {
+	var template map[string]any
+	err := json.Unmarshal([]byte(`{"Outputs": {}, "Resources": {"GuardRole": {"Type": "AWS::IAM::Role", "Properties": {
+		"RoleName": "guard", "Policies": [{"Fn::If": ["Repairs", {"PolicyName": "repair"}, {"Ref": "AWS::NoValue"}]}]}}}}`), &template)
+	if err := cmp.Or(err, suitMoto(template)); err != nil {
+		t.Fatal(err)
+	}
+	if suited := fmt.Sprint(template); strings.Contains(suited, "NoValue") || !strings.Contains(suited, "RoleName:guard") {
+		t.Errorf("moto would get %s", suited)
 	}
 }
