@@ -82,8 +82,12 @@ func (r *run) checkOverwritesFound() {
 					})
 				}
 				wentBack := ran[i-1].Outcome == sandbox.Completed && firstRan(to.version) >= 0 && firstRan(to.version) < firstRan(from.version)
-				if wentBack && ran[i].Cause == sandbox.Updated && ran[i].Caller != guard && ran[i].Caller != operator &&
-					!slices.ContainsFunc(r.Report.Findings, func(f finding.Finding) bool { return goesBack(f) && isAbout(f, ran[i]) }) {
+				// With its events lost, a deployment that a restart replaced may never be seen. The restart then stands for it.
+				hidden := r.lossy && ran[i].Outcome == sandbox.Replaced && i+1 < len(ran) && ran[i+1].Cause == sandbox.Restarted
+				tells := func(f finding.Finding) bool {
+					return goesBack(f) && (isAbout(f, ran[i]) || hidden && isAbout(f, ran[i+1]))
+				}
+				if wentBack && ran[i].Cause == sandbox.Updated && ran[i].Caller != guard && ran[i].Caller != operator && !slices.ContainsFunc(r.Report.Findings, tells) {
 					r.violate("%s went back from %s to %s at %s, and no finding says so", service, from.name, to.name, clockTime(ran[i].Time))
 				}
 			}
