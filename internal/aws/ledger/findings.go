@@ -142,41 +142,48 @@ func (l *Ledger) labelled(ctx context.Context, found []finding.Finding, filter F
 }
 
 // Tracked returns those of the findings with these ids that exist, in the same order.
-func (l *Ledger) Tracked(ctx context.Context, ids ...string) ([]finding.Tracked, error) {
-	var keys []key
-	for _, id := range ids {
-		keys = append(keys, findingKey(id), deliveryKey(id))
-	}
-	rows, err := l.getAll(ctx, keys)
-	if err != nil {
-		return nil, err
-	}
-	var cases []finding.Tracked
-	for _, id := range ids {
-		c, findingErr := decode[finding.Tracked](rows[findingKey(id)])
-		d, deliveryErr := decode[Delivery](rows[deliveryKey(id)])
-		if err := errors.Join(findingErr, deliveryErr); err != nil {
-			return nil, err
-		}
-		if c.ID != "" {
-			c.Finding = d.label(c.Finding)
-			cases = append(cases, c)
-		}
-	}
-	return cases, nil
+func (l *Ledger) Tracked(ctx context.Context, ids ...string) (cases []finding.Tracked, err error) {
+	err = l.eachTracked(ctx, ids, func(c finding.Tracked, _ Delivery) { cases = append(cases, c) })
+	return cases, err
 }
 
-// Outlines is Tracked without the findings' changes, so that thousands fit in memory.
-func (l *Ledger) Outlines(ctx context.Context, ids []string) (all []finding.Tracked, err error) {
+// Outline is a finding without its changes, so that thousands fit in memory.
+type Outline struct {
+	finding.Tracked
+	// Sinks has what each sink has had of it, or is to get in a report.
+	Sinks map[string]Sent
+}
+
+// Outlines returns those of the findings with these ids that exist, in the same order.
+func (l *Ledger) Outlines(ctx context.Context, ids []string) (all []Outline, err error) {
+	err = l.eachTracked(ctx, ids, func(c finding.Tracked, d Delivery) {
+		c.Changes = nil
+		all = append(all, Outline{c, d.Sinks})
+	})
+	return all, err
+}
+
+func (l *Ledger) eachTracked(ctx context.Context, ids []string, use func(finding.Tracked, Delivery)) error {
 	for some := range slices.Chunk(ids, batchKeys) {
-		cases, err := l.Tracked(ctx, some...)
-		if err != nil {
-			return nil, err
+		var keys []key
+		for _, id := range some {
+			keys = append(keys, findingKey(id), deliveryKey(id))
 		}
-		for _, c := range cases {
-			c.Changes = nil
-			all = append(all, c)
+		rows, err := l.getAll(ctx, keys)
+		if err != nil {
+			return err
+		}
+		for _, id := range some {
+			c, findingErr := decode[finding.Tracked](rows[findingKey(id)])
+			d, deliveryErr := decode[Delivery](rows[deliveryKey(id)])
+			if err := errors.Join(findingErr, deliveryErr); err != nil {
+				return err
+			}
+			if c.ID != "" {
+				c.Finding = d.label(c.Finding)
+				use(c, d)
+			}
 		}
 	}
-	return all, nil
+	return nil
 }

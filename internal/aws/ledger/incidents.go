@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"revguard/internal/core/finding"
 	"revguard/internal/core/incident"
 )
 
@@ -93,8 +92,7 @@ type Page struct {
 // IncidentState is an incident that has work left.
 type IncidentState struct {
 	Unsent
-	// Findings have no changes.
-	Findings []finding.Tracked
+	Findings []Outline
 	// Waiting has, for each Channel, since when the news of each finding has waited.
 	Waiting map[string]map[string]time.Time
 	Page    Page

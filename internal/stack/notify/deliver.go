@@ -86,6 +86,13 @@ func after(was ledger.Sent, f finding.Finding) ledger.Sent {
 	return was
 }
 
+// outruns reports whether a finding has news that its delivery has yet to take up. A
+// report that told it now would be followed by another, once the delivery had.
+func outruns(f ledger.Outline, sink Sink) bool {
+	had, planned := f.Sinks[sink.Name()]
+	return planned && after(had, f.Finding) != had
+}
+
 // byOperator reports whether a person has dealt with a finding through the CLI.
 func (n *Notifier) byOperator(f finding.Finding) bool {
 	repaired := f.Repair == finding.Done && f.RepairedBy.Known() && n.GuardRole != "" && f.RepairedBy.Principal != n.GuardRole

@@ -64,13 +64,13 @@ func teamsOf(in *ledger.IncidentState) (teams []string) {
 }
 
 // share returns a team's findings whose news waits for a sink, those that it has
-// been told of, and whether any other news waits for the guard's verdict.
+// been told of, and whether any other news waits for the guard's verdict or for its own delivery.
 func (n *Notifier) share(in *ledger.IncidentState, sink Sink, team string) (news []incident.News, told []finding.Finding, pending bool) {
 	for _, f := range in.Findings {
 		since, waits := in.Waiting[ledger.Channel(sink.Name(), team)][f.ID]
 		switch {
 		case f.Team != team || f.Withdrawn:
-		case f.Pending:
+		case f.Pending, waits && outruns(f, sink):
 			pending = pending || waits
 		case waits:
 			news = append(news, incident.News{Finding: f.Finding, Since: since})

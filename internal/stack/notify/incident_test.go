@@ -257,3 +257,19 @@ func TestADrillIsMarkedEverywhereAndNeverWaits(t *testing.T) {
 		}
 	}
 }
+
+func TestNewsThatIsStillOnItsWayToTheNotifierIsNotToldTwice(t *testing.T) {
+	w := newWorld(t, nil)
+	found := w.apply(0, 1, held(finding.Off))
+	w.raise(found...)
+	w.wait(10 * time.Minute)
+	w.want(2, 1, 1)
+
+	// The incident's message falls due between the guard's save and its notice.
+	w.save(edited(found[1:], repaired)...)
+	w.wait(2 * time.Minute)
+	w.notice(found[1])
+	w.wait(time.Hour)
+	w.want(3, 2, 2)
+	w.wantDone()
+}

@@ -92,7 +92,7 @@ func (n *Notifier) sending(ctx context.Context, r ledger.Report, sink Sink, chan
 	var findings []finding.Finding
 	for _, c := range cases {
 		switch {
-		case c.Pending:
+		case c.Pending, outruns(c, sink):
 			if err := n.Ledger.Unclaim(ctx, r, channel, c.ID); err != nil {
 				return err
 			}
