@@ -32,6 +32,7 @@ var found = []uint64{
 	223,  // Withdrawing a finding once the archive had thinned out its grounds.
 	619,  // Not asking CloudTrail who made a setting.
 	751,  // Not telling of settings that a re-release passed by.
+	1071, // Taking a setting of the code's for the pipeline's that shipped it.
 	1370, // Holding a person's old change against a pipeline that has long overruled it.
 	1489, // Not telling when an apply ships a failed release that a person had left.
 	1528, // Not seeing an edit in code that pins :latest to the image that it meant.

@@ -205,7 +205,7 @@ func (l *Ledger) FindCode(ctx context.Context, subject fact.Subject, query judge
 	}
 	others, err := l.SubjectsNamed(ctx, slices.DeleteFunc(users, func(user fact.Subject) bool { return user == subject }))
 	for _, other := range others {
-		ran := other.Runs()
+		var ran []fact.Ref // A job that follows the family has no timeline, and no revision is meant for it.
 		for _, entry := range slices.Backward(slices.Concat(other.Timelines()...)) {
 			ran = append(ran, entry.Revision)
 		}

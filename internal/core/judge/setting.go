@@ -39,8 +39,8 @@ func (r *fieldReader) lost(m move, f taskdef.Field) (set finding.Field, lost boo
 	latest := r.codeBelow(m.to, m.at)
 	switch coded := r.values(latest.Ref); {
 	case coded == nil:
-	case m.role == code && coded[f] == o.to:
-		return set, false // The code had taken the value on, so this is an edit.
+	case m.role == code && (coded[f] == o.to || shipped && r.codedAt(o.at, f) == o.to):
+		return set, false // The code had the value, or had taken it on, so this is an edit.
 	case m.role == pipeline && coded[f] == now && (set.SetBy.Tool.Infrastructure() || shipped && r.codedAt(o.at, f) == o.to):
 		return set, false // The value was the code's, and the pipeline ships the code's edit.
 	case m.role == pipeline && coded[f] == o.to && (inherited || shipped && r.shipsEdit(o.change, f)):
