@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sns"
 
 	"revguard/internal/aws/ledger"
+	"revguard/internal/stack/notify"
 )
 
 // checkOutbox also looks at the sinks' answers, since an alert that is refused leaves the outbox too.
@@ -28,7 +29,7 @@ func (in *installation) checkOutbox(ctx context.Context) (diagnosis, error) {
 	refusers := slices.DeleteFunc(slices.Clone(sinks), func(sink string) bool { return !answers[sink].Refused })
 	paged, unseen := in.config.PagerDutySecret != "" && now.Sub(pager.At) < longQuiet, ""
 	if paged {
-		sinks = append(sinks, "pagerduty")
+		sinks = append(sinks, notify.SinkPagerDuty)
 	} else if in.config.PagerDutySecret != "" {
 		unseen = "; PagerDuty has had nothing this week, so try it with --send-test"
 	}

@@ -48,9 +48,5 @@ func (l *Ledger) SetPagerAnswer(ctx context.Context, answer PagerAnswer) error {
 
 // LastPagerAnswer returns the pager's latest answer, which is zero if it has had no event.
 func (l *Ledger) LastPagerAnswer(ctx context.Context) (PagerAnswer, error) {
-	r, err := l.get(ctx, pagerAnswerKey)
-	if err != nil {
-		return PagerAnswer{}, err
-	}
-	return decode[PagerAnswer](r)
+	return read[PagerAnswer](ctx, l, pagerAnswerKey)
 }

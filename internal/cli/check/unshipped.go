@@ -90,9 +90,12 @@ func (c *checker) codesLast(d *plan.Definition) fact.Ref {
 func newSettings(previous, next, running *taskdef.Definition) []taskdef.Field {
 	next = next.FilledFrom(previous)
 	layout := taskdef.NewLayout(next, previous)
-	wanted := layout.Values(next)
+	wanted, has := layout.Values(next), taskdef.Values(nil)
+	if running != nil {
+		has = layout.Values(running)
+	}
 	return slices.DeleteFunc(wanted.Differing(layout.Values(previous.FilledFrom(next))), func(f taskdef.Field) bool {
-		return f.IsTag() || running != nil && layout.Values(running)[f] == wanted[f]
+		return f.IsTag() || has != nil && has[f] == wanted[f]
 	})
 }
 

@@ -150,12 +150,11 @@ func (r *fieldReader) putsBack(i int, f taskdef.Field) bool {
 // lastOwn returns the last deployment before i whose definition the author of i wrote, or -1.
 // Own is one that did not fail, and tried may have.
 func (h History) lastOwn(i int) (own, tried int) {
-	by, principals := h.author(i), h.codePrincipals(i)
-	wrote := func(j int) bool {
-		if by.Tool.Infrastructure() { // It may deploy what others register.
-			return h.revision(j).ByCode(principals)
-		}
-		return h.roles[j] != nobody && h.author(j).Same(by)
+	by := h.author(i)
+	wrote := func(j int) bool { return h.roles[j] != nobody && h.author(j).Same(by) }
+	if by.Tool.Infrastructure() { // It may deploy what others register.
+		principals := h.codePrincipals(i)
+		wrote = func(j int) bool { return h.revision(j).ByCode(principals) }
 	}
 	own = h.last(h.Recorded, i, wrote)
 	for tried = i - 1; tried > own && (tried < h.Recorded || !wrote(tried)); {

@@ -111,6 +111,11 @@ func (h History) withContent(of int) func(int) bool {
 	return func(i int) bool { return h.revision(i).Content == h.revision(of).Content }
 }
 
+// ran fits the deployments of one revision.
+func (h History) ran(ref fact.Ref) func(int) bool {
+	return func(i int) bool { return h.Deployments[i].Revision == ref }
+}
+
 // withRevision fits the deployments of the revision of deployment of, or of a faithful copy.
 func (h History) withRevision(of int) func(int) bool {
 	origin := h.Revisions.Origin(h.Deployments[of].Revision)

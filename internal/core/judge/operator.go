@@ -222,7 +222,7 @@ func wantedBack(images, live map[string]string) map[string]string {
 func (d *decision) rollbackTo(h *History, r Request) int {
 	last := len(h.Deployments) - 1
 	if !r.To.IsZero() {
-		if at := h.last(h.Recorded, last, func(i int) bool { return h.Deployments[i].Revision == r.To }); at >= 0 {
+		if at := h.last(h.Recorded, last, h.ran(r.To)); at >= 0 {
 			return at
 		}
 		revisions := maps.Clone(h.Revisions)

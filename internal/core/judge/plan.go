@@ -83,7 +83,7 @@ func (d *decision) plan(c finding.Tracked, prefer taskdef.Side) repairPlan {
 // lastRun returns the last deployment of a revision that did not fail, if there is one.
 func (d *decision) lastRun(ref fact.Ref) fact.Deployment {
 	h := d.history
-	if i := h.last(h.Recorded, len(h.Deployments), func(i int) bool { return h.Deployments[i].Revision == ref }); i >= 0 {
+	if i := h.last(h.Recorded, len(h.Deployments), h.ran(ref)); i >= 0 {
 		return h.Deployments[i]
 	}
 	return fact.Deployment{}

@@ -116,14 +116,14 @@ func (d *decision) unmeant(m move, s swap) (bool, string) {
 	if s.owner.role != pipeline {
 		shipped = fmt.Sprintf("pipelines have shipped %d", releases)
 	}
-	if doubt := h.mayHaveShipped(own[k], m.at, s.container); !changed && doubt >= 0 {
+	if changed {
+		return releases >= 2, named + ", when it shipped that image itself; " + shipped + " since, and it takes two to show that the code no longer ships"
+	}
+	if doubt := h.mayHaveShipped(own[k], m.at, s.container); doubt >= 0 {
 		return releases >= 2, fmt.Sprintf("%s, and may have shipped releases before, as CloudTrail does not say with which tool %s registered %s; %s since, and it takes two to show that the code does not ship",
 			named, h.revision(doubt).RegisteredBy.Principal, h.Deployments[doubt].Revision, shipped)
 	}
-	if !changed {
-		return true, named + " and has never shipped a release; " + shipped
-	}
-	return releases >= 2, named + ", when it shipped that image itself; " + shipped + " since, and it takes two to show that the code no longer ships"
+	return true, named + " and has never shipped a release; " + shipped
 }
 
 // mayHaveShipped returns a revision that had another image in a container of deployment at before that

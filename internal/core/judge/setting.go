@@ -36,12 +36,13 @@ func (r *fieldReader) lost(m move, f taskdef.Field) (set finding.Field, lost boo
 	set = r.setter(o.change, m.at, f)
 	// Pipelines and repairs also ship what the code registers, and the code may be older than the record.
 	shipped, inherited := h.roles[o.at] == pipeline || h.roles[o.at] == nobody, h.inherited(o.at) && o.to != ""
+	wasCoded := func() bool { return shipped && r.codedAt(o.at, f) == o.to }
 	latest := r.codeBelow(m.to, m.at)
 	switch coded := r.values(latest.Ref); {
 	case coded == nil:
-	case m.role == code && (coded[f] == o.to || shipped && r.codedAt(o.at, f) == o.to):
+	case m.role == code && (coded[f] == o.to || wasCoded()):
 		return set, false // The code had the value, or had taken it on, so this is an edit.
-	case m.role == pipeline && coded[f] == now && (set.SetBy.Tool.Infrastructure() || shipped && r.codedAt(o.at, f) == o.to):
+	case m.role == pipeline && coded[f] == now && (set.SetBy.Tool.Infrastructure() || wasCoded()):
 		return set, false // The value was the code's, and the pipeline ships the code's edit.
 	case m.role == pipeline && coded[f] == o.to && (inherited || shipped && r.shipsEdit(o.change, f)):
 		return finding.Field{Name: f, SetBy: latest.RegisteredBy, SetAt: latest.RegisteredAt}, true

@@ -139,6 +139,5 @@ func (h History) contentOwner(at, of int) owner {
 	if o := h.owner(at, h.withContent(of)); o.at >= 0 {
 		return o
 	}
-	source := h.Revisions.Source(h.Deployments[of].Revision)
-	return h.owner(at, func(i int) bool { return h.Deployments[i].Revision == source })
+	return h.owner(at, h.ran(h.Revisions.Source(h.Deployments[of].Revision)))
 }
