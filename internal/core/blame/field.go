@@ -122,8 +122,8 @@ func (b *Blame) claim(ref fact.Ref, by Setter, chosen bool) {
 		if source >= 0 && !known {
 			setter, known = b.Values[sources[source].token(part)]
 		}
-		if !known { // Its container may have been renamed.
-			setter, known = b.Values[view{own.digests, live.own}.token(part)]
+		for i := 0; i < len(sources) && !known; i++ { // Its container may have been renamed.
+			setter, known = b.Values[view{own.digests, sources[i].own}.token(part)]
 		}
 		// Code that has what a pipeline or a person has since replaced was brought up to date too early.
 		late := by.Role == Code && setter.Role != Code && b.Values[live.token(part)].Role == setter.Role
@@ -179,18 +179,23 @@ func (b *Blame) changes(m *Move) (changes []Change) {
 		delete(words, Pipeline) // It went back, and someone has undone that.
 	}
 	resized := slices.ContainsFunc(n.differing(word), func(part taskdef.Part) bool { return part.Name == taskdef.Sizes })
+	// A pipeline that builds on the family's newest revision brings back a person's patch that the service has gone back from.
+	onPatch := m.Mover.Role == Pipeline && m.IsRelease() && m.Baseline.Revision.Below(b.Person)
 	for _, part := range n.differing(baseline) {
 		sent, had, brought := n.digests[part], baseline.digests[part], b.Values[n.token(part)]
 		c := Change{Part: part, Setter: b.Values[baseline.token(part)], Edit: word.digests[part] != sent}
+		stamp := c.Setter.Role == Pipeline && slices.Contains(b.Stamps(), part)
+		replaced := sent != "" && brought.At.Before(c.Setter.At)
 		switch {
-		case m.Mover.Role == Code && c.Setter.Role == Person && sent != "" && brought.At.Before(c.Setter.At) &&
-			(brought.Role == Person || word.digests == nil):
+		case m.Mover.Role == Code && replaced && c.Setter.Role == Person && brought.Role == Person:
 			c.Edit = false // It has what the person replaced.
+		case m.Mover.Role == Code && word.digests == nil && (replaced || stamp):
+			c.Edit = false // With no last word to go by, neither an earlier value nor a release's stamp is taken for the code's choice.
 		case m.Mover.Role == Code:
 			c.Edit = c.Edit || resized && part.Name == taskdef.Sizes
 		case m.Mover.Role != Pipeline || m.GoesBack():
 			c.Edit = sent != "" && brought == m.author && !m.RanBefore
-		case words[Code].has(part, sent) && b.unshipped(part):
+		case words[Code].has(part, sent) && b.unshipped(part) && !word.has(part, sent):
 			c.Edit = true // It ships the code's edit.
 		case sent == "", brought.Role == Person, brought.Role == Code && (words[Code].has(part, sent) || !word.has(part, had)):
 			c.Edit = false // It drops a field, or has a copy of another's value. It chose neither.
@@ -199,12 +204,14 @@ func (b *Blame) changes(m *Move) (changes []Change) {
 		}
 		// A value is not lost if its setter has since given it up too, or if what replaces it had already overruled it.
 		// Nothing overrules a release's stamp, which goes with its image.
-		stamp := c.Setter.Role == Pipeline && slices.Contains(b.Stamps(), part)
 		overruled := brought.At.After(c.Setter.At) && brought.Role != c.Setter.Role && !stamp
 		stands := !words[c.Setter.Role].has(part, sent) && !overruled
 		another := b.Another(c.Setter, m.Mover)
 		c.Lost, c.Contested = !c.Edit && another && stands, c.Edit && another && !word.has(part, had)
 		c.Unclear = !c.Edit && c.Setter.Role == Unknown && (had != "" || c.Setter.By.Known())
+		if onPatch && brought.Role == Person && words[Person].has(part, sent) && !word.has(part, sent) {
+			c.Setter, c.Lost = cmp.Or(c.Setter, m.Baseline.Owner), true
+		}
 		changes = append(changes, c)
 	}
 	return changes

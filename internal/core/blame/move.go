@@ -173,6 +173,9 @@ func (b *Blame) compare(entry fact.Deployment) Move {
 	m.Swaps = b.swaps(&m)
 	if m.StackRollback {
 		before := fromEnd(slices.DeleteFunc(slices.Clone(b.Runs), func(run Run) bool { return !run.Ran() || run.Revision == update }), 1)
+		for i, s := range m.Swaps { // It goes back from what ran before the update, whatever the update had.
+			m.Swaps[i].Back = s.Back || !s.To.Since.IsZero() && s.To.Since.Before(before.Images[s.Container].Since)
+		}
 		m.StackRollback = !before.Ran() || len(only(m.Swaps, func(s Swap) bool { return !b.Has(before, s.To) })) == 0
 	}
 	word := revisions[m.Word.Revision]
@@ -242,12 +245,6 @@ func (r Rules) meant(m Move) bool {
 // noteWord takes a deployment that ran for the last word of a pipeline or a person, and notes what its writer chose by it.
 func (b *Blame) noteWord(m *Move) {
 	switch cmp.Or(m.Mover.Role, m.author.Role) {
-	case Code: // An apply that ends a person's patch on purpose has chosen what takes its place.
-		for _, c := range m.Changes {
-			if c.Lost && c.Setter.Role == Person && b.meant(*m) && !m.returns() {
-				b.Values[b.view(m.Revision, m.Revision).token(c.Part)] = m.Mover
-			}
-		}
 	case Pipeline:
 		b.claimAbsences(m.Revision, m.Baseline.Revision, m.Mover)
 		if b.Pipeline = m.Revision; m.IsRelease() {

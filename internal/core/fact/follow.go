@@ -72,33 +72,42 @@ func LatestChanges(family []Revision, now time.Time) (changes []Deployment) {
 // WithEchoes marks those of a family's changes that bring the images which one of its services was running,
 // unless infrastructure code had put those over another writer's. It also marks a copy that revguard registered for a service.
 func WithEchoes(changes []Deployment, family []Revision, services [][]Deployment) []Deployment {
-	images := map[Ref]map[string]string{}
+	revisions := Revisions{}
 	for _, revision := range family {
-		images[revision.Ref] = revision.Images
+		revisions[revision.Ref] = revision
 	}
+	var had map[string]string
 	for i, change := range changes {
-		changes[i].Echo = slices.ContainsFunc(services, func(timeline []Deployment) bool {
-			if change.By.Tool == Revguard && slices.ContainsFunc(timeline, func(d Deployment) bool {
+		images := revisions[change.Revision].Images
+		brings := maps.Clone(images)
+		if !maps.Equal(images, had) {
+			maps.DeleteFunc(brings, func(container, name string) bool { return had[container] == name })
+		}
+		had, changes[i].Echo = images, slices.ContainsFunc(services, func(timeline []Deployment) bool {
+			copied := change.By.Tool == Revguard && slices.ContainsFunc(timeline, func(d Deployment) bool {
 				return d.Revision == change.Revision && d.Purpose != ""
-			}) {
-				return true
-			}
-			var brought *Deployment
-			for _, d := range slices.Backward(ranBefore(timeline, change)) {
-				if !maps.Equal(images[d.Revision], images[change.Revision]) {
-					return brought != nil && !brought.mayOverwrite(d)
-				}
-				brought = &d
-			}
-			return brought != nil
+			})
+			ran := ranBefore(timeline, change)
+			return copied || len(ran) > 0 && maps.Equal(revisions[ran[len(ran)-1].Revision].Images, images) && !overwrote(ran, revisions, brings)
 		})
 	}
 	return changes
 }
 
-// mayOverwrite reports whether infrastructure code made the deployment over another writer's, and nobody has accepted that.
-func (d Deployment) mayOverwrite(before Deployment) bool {
-	return d.By.Tool.Infrastructure() && !before.By.Tool.Infrastructure() && !d.Accepted && !d.Confirmed
+// overwrote reports whether some images, which a service's last deployment has, came with one that infrastructure
+// code made over another writer's, and that nobody has accepted. Where no call names a deployer, the registrant stands in.
+func overwrote(ran []Deployment, revisions Revisions, images map[string]string) bool {
+	byCode := func(d Deployment) bool {
+		return cmp.Or(d.By.Tool, revisions[d.Revision].RegisteredBy.Tool).Infrastructure()
+	}
+	for i := len(ran) - 1; i > 0; i-- {
+		for container, name := range images {
+			if revisions[ran[i-1].Revision].Images[container] != name {
+				return byCode(ran[i]) && !byCode(ran[i-1]) && !ran[i].Accepted && !ran[i].Confirmed
+			}
+		}
+	}
+	return false
 }
 
 // ranBefore returns the deployments that a service had run when its family's latest revision changed.

@@ -116,9 +116,13 @@ func (s Service) MayNotStart() bool {
 		return false
 	}
 	last := timeline[len(timeline)-1]
-	rollout, _ := s.Rollout(last.ID)
-	unmet := last.Outcome == Rolling && !last.Revival && len(rollout.Hooks) == 0 && (s.Hooks.Gate || s.Hooks.Others)
-	return last.Waiting || last.Outcome == Unstarted || unmet
+	return last.Waiting || last.Outcome == Unstarted || s.HookAhead(last)
+}
+
+// HookAhead reports whether the service has hooks, and a deployment that is rolling is not known to have met any.
+func (s Service) HookAhead(entry Deployment) bool {
+	rollout, _ := s.Rollout(entry.ID)
+	return entry.Outcome == Rolling && !entry.Revival && len(rollout.Hooks) == 0 && (s.Hooks.Gate || s.Hooks.Others)
 }
 
 // Waits stands for the outcome of a deployment that a hook holds, where one is shown to people.

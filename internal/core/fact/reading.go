@@ -1,9 +1,6 @@
 package fact
 
-import (
-	"maps"
-	"time"
-)
+import "time"
 
 // StaleFor is how long after something happened a read may fail to show it.
 const StaleFor = 2 * time.Minute
@@ -40,28 +37,4 @@ func (f *SubjectFacts) Observe(r Reading) bool {
 	}
 	f.Service, f.Job, f.MissingSince = service, job, missingSince
 	return true
-}
-
-// Budget has the stack's repairs of the past hour: when each finding's was last attempted.
-type Budget map[string]time.Time
-
-// Allows reports whether a finding's repair is within the limit. To try the same again costs nothing more.
-func (b Budget) Allows(id string, now time.Time, perHour int) bool {
-	return len(b.Spend(id, now)) <= perHour
-}
-
-// Refund returns the budget without a finding's repair, which was not made after all.
-func (b Budget) Refund(id string) Budget {
-	next := maps.Clone(b)
-	delete(next, id)
-	return next
-}
-
-// Spend returns the budget with a finding's repair in it.
-func (b Budget) Spend(id string, now time.Time) Budget {
-	next := Budget{}
-	maps.Copy(next, b)
-	maps.DeleteFunc(next, func(_ string, at time.Time) bool { return now.Sub(at) > time.Hour })
-	next[id] = now
-	return next
 }

@@ -21,7 +21,7 @@ func (d *decision) followRepairs() {
 		if c == nil || followed[c.ID] || i < 0 && !intent.Done {
 			continue
 		}
-		followed[c.ID] = true
+		followed[c.ID], d.Budget = true, d.Budget.Spend(c.ID)
 		c.Pending, c.RepairedTo, c.RepairedBy = false, intent.Target, intent.By
 		switch {
 		case i >= 0 && d.followHooks(c, i):
@@ -32,6 +32,8 @@ func (d *decision) followRepairs() {
 			}
 		case i >= 0 || c.FailedAt == "":
 			c.Repair, c.RepairDetail, c.State, c.FailedAt = finding.Done, "", finding.Closed, ""
+			// A later deployment may be back on the inactive revision before any decision has seen the service off it.
+			c.Left = c.Left || c.Kind.Lasting() && i >= 0 && i+1 < len(d.timeline)
 		}
 	}
 }

@@ -69,6 +69,24 @@ func TestARepairThatIsHeldGivesItsBudgetBack(t *testing.T) {
 	}
 }
 
+func TestARepairWaitsForAShareThatMayBeGivenBack(t *testing.T) {
+	w := newWorld(t, "tf a:1; ci a:2; tf :1", map[string]string{"RepairsPerHour": "1"})
+	w.state.Budget = fact.Budget{}.Reserve("another", w.now)
+	state, step, steps := w.run()
+	if _, done := step.(reconcile.Done); !done || !state.Findings[0].Pending || state.Due.IsZero() {
+		t.Fatalf("after %s: %+v", steps, state.Findings)
+	}
+	w.state, w.now = state, state.Due
+	for want, budget := range map[string]fact.Budget{
+		"rollback critical budget": state.Budget.Spend("another"),
+		"rollback critical -> a:2": state.Budget.Refund("another"),
+	} {
+		if w.state.Budget = budget; w.outcome() != want {
+			t.Errorf("got %q, want %q", w.outcome(), want)
+		}
+	}
+}
+
 func TestTheRegistryDatesImages(t *testing.T) {
 	const repository = "111122223333.dkr.ecr.us-east-1.amazonaws.com/a:"
 	pushed := func(digest string, hours time.Duration) fact.ImageReading {

@@ -19,7 +19,7 @@ func (d *decision) caseOf(c finding.Tracked) (k verdict.Case, ok bool) {
 		Subject: d.Subject, Service: d.Service, Settings: d.Settings, Control: d.Control, Now: d.now,
 		Blame: d.blame(), Revisions: d.Revisions,
 		Preexisting: c.Preexisting, Over: c.State != finding.Open,
-		Spent: !d.budget().Allows(c.ID, d.now, d.Settings.RepairsPerHour),
+		Spent: d.budget().Spent(c.ID, d.now, d.Settings.RepairsPerHour),
 	}
 	switch {
 	case k.Blame == nil:
@@ -83,7 +83,7 @@ func (d *decision) putToHolds(c *finding.Tracked) (target Target, free bool) {
 	}
 	if hold.Reason != "" {
 		settle(c, hold.Reason, hold.Detail)
-		c.Unread, d.Budget = unread, d.Budget.Refund(c.ID)
+		c.Unread = unread
 	}
 	return target, hold.Reason == ""
 }

@@ -96,9 +96,7 @@ func (d *decision) followHooks(c *finding.Tracked, i int) bool {
 
 // atHook reports whether a hook holds a deployment, or may be about to.
 func (d *decision) atHook(entry fact.Deployment) bool {
-	rollout, _ := d.Service.Rollout(entry.ID)
-	unmet := entry.Outcome == fact.Rolling && len(rollout.Hooks) == 0 && (d.Service.Hooks.Gate || d.Service.Hooks.Others)
-	return entry.Waiting || unmet && !entry.Revival && d.waiting(entry.Start.Add(hookTime))
+	return entry.Waiting || d.Service.HookAhead(entry) && d.waiting(entry.Start.Add(hookTime))
 }
 
 // rolledBack reports whether a hook ended the ith deployment before it ran, and no other deployment did.

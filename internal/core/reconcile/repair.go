@@ -51,14 +51,19 @@ func (d *decision) nextRepair() *Proposal {
 		if d.resume(c); !c.Pending || d.Mode == Surveying || c.Key != "" && c.Key == d.gating || c.Repair == finding.AtHook {
 			continue
 		}
-		if target, free := d.putToHolds(c); free && target.Content == nil {
+		switch target, free := d.putToHolds(c); {
+		case !free:
+		case target.Content == nil:
 			settle(c, finding.Failed, fmt.Sprintf("neither ECS nor the ledger has %s", target.Source))
-		} else if free && c.NeverRan() && target.Content.Fingerprint() == d.Revisions[d.Runs()[0]].Content {
+		case c.NeverRan() && target.Content.Fingerprint() == d.Revisions[d.Runs()[0]].Content:
 			settle(c, finding.Superseded, "") // The stopped apply had nothing to ship.
-		} else if free {
+		case !d.budget().Allows(c.ID, d.now, d.Settings.RepairsPerHour):
+			d.dueBy(d.now.Add(retryTime)) // A repair that is under way has the last share, and may give it back.
+		default:
 			return &Proposal{Subject: d.Subject, Purpose: fact.ForRepair, Finding: c.Finding, Current: d.Runs()[0], Target: target}
 		}
 		if !c.Pending {
+			d.Budget = d.Budget.Refund(c.ID)
 			d.lookAgain(c)
 		}
 	}
@@ -118,7 +123,7 @@ func (d *decision) write(p Proposal) Step {
 		return Retry{After: 3 * retryTime, Why: "an earlier write to " + string(d.Subject) + " may have been made and not show yet"}
 	}
 	if d.Mode == Guarding && !d.drilling() {
-		d.Budget = d.Budget.Spend(p.Finding.ID, d.now)
+		d.Budget = d.Budget.Reserve(p.Finding.ID, d.now)
 	}
 	if call == Registering {
 		if c := d.byID(p.Finding.ID); c != nil {

@@ -51,6 +51,7 @@ func TestEachLineOfTheTableOfMoves(t *testing.T) {
 		{"1: a failure with the same content", "tf a:1; ci a:1 failed; ci :1", ""},
 		{"1: a stack takes back only its own update", "cfn a:1; cfn a:2 X=1; cfn :1", "recovery warning"},
 		{"2: a stack takes back a release too", "cfn a:1; ci a:2; cfn a:2 X=1; cfn :1", "rollback critical"},
+		{"2: or one that its update had replaced", "cfn a:1; cfn a:2; ci a:3; cfn a:1; cfn :2", "rollback warning"},
 		{"2: a lower revision", "tf a:1; ci a:2; tf :1", "rollback critical"},
 		{"2: a new revision", "tf a:1; ci a:2; tf a:1", "stale-image critical"},
 		{"2: by digest", "tf a:1@sha256:1; ci a:2; tf a@sha256:1", "stale-image critical"},
