@@ -180,7 +180,7 @@ func (s *scanner) lagOf(pinned fact.Revision) (fact.Lag, bool) {
 			services = append(services, lag.NewService(d.Subject, slices.Concat(d.Past, d.Timeline()), known))
 		}
 	}
-	return lag.Of(pinned, services, s.Settings.Moving)
+	return lag.Of(pinned, nil, services, s.Settings.Moving)
 }
 
 // runs resolves a bare family to its latest ACTIVE revision or, if there is none, the last that was.

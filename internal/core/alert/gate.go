@@ -25,6 +25,9 @@ func gateNews(f finding.Finding) string {
 	if f.Gate == finding.Waiting {
 		return "has " + gateMoves[f.Kind].name + " waiting at the gate"
 	}
+	if !f.ReplacedBy.IsZero() {
+		return "had " + gateMoves[f.Kind].name + " replaced at the gate"
+	}
 	return "had " + gateMoves[f.Kind].name + " stopped at the gate"
 }
 
@@ -33,6 +36,9 @@ func gateHappened(f finding.Finding) string {
 	if f.Gate == finding.Waiting {
 		return text + fmt.Sprintf(" No task of it has started. Unless someone answers, it goes on at %s.",
 			f.Deadline.UTC().Format(timeLayout))
+	}
+	if !f.ReplacedBy.IsZero() {
+		return text + fmt.Sprintf(" Before its first task, a deployment of %s took its place.", f.ReplacedBy)
 	}
 	return text + fmt.Sprintf(" It was rolled back before its first task, so the image of %s never ran. The apply may have reported success all the same.", f.To)
 }
@@ -44,6 +50,8 @@ func gateDid(f finding.Finding) string {
 		return "It left the deployment paused for a person to decide: " + Cut(f.RepairDetail, detailLength) + "."
 	case f.Gate == finding.Waiting:
 		return "It left the deployment paused for a person to decide."
+	case !f.ReplacedBy.IsZero():
+		return "Nothing. The later deployment is judged by itself."
 	case f.Repair == finding.Done && f.RepairedTo != f.From:
 		return fmt.Sprintf("It stopped the deployment, and deployed %s, which has the apply's settings and the release's image.",
 			f.RepairedTo)
@@ -60,8 +68,10 @@ func (m *Message) gateAdvice(f finding.Finding, site finding.Site) {
 		m.say("Without the CLI", "Choose Continue or Roll back on the deployment in the ECS console: "+m.Link, "")
 		return
 	}
-	m.say("If it was meant", "Apply again with revguard-meant in the user agent, as TF_APPEND_USER_AGENT=revguard-meant sets it, or run:",
-		site.Command("rollback", []string{string(f.Subject)}, "--to", f.To.String()))
+	if f.ReplacedBy.IsZero() {
+		m.say("If it was meant", "Apply again with revguard-meant in the user agent, as TF_APPEND_USER_AGENT=revguard-meant sets it, or run:",
+			site.Command("rollback", []string{string(f.Subject)}, "--to", f.To.String()))
+	}
 }
 
 // OfHook returns the message for a service in Gate that has lost the gate's hook

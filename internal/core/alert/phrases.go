@@ -60,6 +60,14 @@ func news(f finding.Finding) string {
 
 // happened is the alert's first paragraph.
 func happened(f finding.Finding) string {
+	if f.Displaced.IsZero() {
+		return account(f)
+	}
+	return account(f) + fmt.Sprintf(" It also displaced %s, which was waiting at a hook and never ran. No repair deploys that.", f.Displaced)
+}
+
+// account tells what a finding is about.
+func account(f finding.Finding) string {
 	if atGate(f) {
 		return gateHappened(f)
 	}

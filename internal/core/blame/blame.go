@@ -178,6 +178,7 @@ func (b *Blame) hear(due func(fact.Revision) bool, families ...string) {
 			b.Heard[family] = max(b.Heard[family], r.Ref.Number)
 			switch by := b.registrant(r.Ref); by.Role {
 			case Code:
+				b.withdraw(r.RegisteredAt.Add(time.Second))
 				b.say(r.Ref, by)
 			case Person:
 				b.claim(r.Ref, by, false)

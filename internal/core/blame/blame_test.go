@@ -159,7 +159,7 @@ func TestAGoodRelease(t *testing.T) {
 
 func TestStampsAreWhatMostReleasesChange(t *testing.T) {
 	table(t, func(b *blame.Blame, _ blame.Move) (words []string) {
-		for _, part := range b.Stamps() {
+		for _, part := range b.Stamps(b.Live().Revision) {
 			words = append(words, history.Short(part.Field()))
 		}
 		return words

@@ -179,12 +179,13 @@ func (b *Blame) changes(m *Move) (changes []Change) {
 		delete(words, Pipeline) // It went back, and someone has undone that.
 	}
 	resized := slices.ContainsFunc(n.differing(word), func(part taskdef.Part) bool { return part.Name == taskdef.Sizes })
+	stamps := b.Stamps(m.Revision)
 	// A pipeline that builds on the family's newest revision brings back a person's patch that the service has gone back from.
 	onPatch := m.Mover.Role == Pipeline && m.IsRelease() && m.Baseline.Revision.Below(b.Person)
 	for _, part := range n.differing(baseline) {
 		sent, had, brought := n.digests[part], baseline.digests[part], b.Values[n.token(part)]
 		c := Change{Part: part, Setter: b.Values[baseline.token(part)], Edit: word.digests[part] != sent}
-		stamp := c.Setter.Role == Pipeline && slices.Contains(b.Stamps(), part)
+		stamp := c.Setter.Role == Pipeline && slices.Contains(stamps, part)
 		replaced := sent != "" && brought.At.Before(c.Setter.At)
 		switch {
 		case m.Mover.Role == Code && replaced && c.Setter.Role == Person && brought.Role == Person:

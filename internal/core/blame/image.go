@@ -168,9 +168,9 @@ func (b *Blame) swaps(m *Move) (swaps []Swap) {
 		case s.Dated, s.To.Since.After(s.From.Since):
 			s.Order = Newer
 		}
-		s.Repeat, s.Another = m.Mover.Role == Code && b.SameName(s.Said, s.To.Name), b.Another(s.From.Setter, m.Mover)
-		overtaken := s.Repeat && s.Another && !b.SameName(s.From.Name, s.To.Name) &&
-			m.Word.Named[inWord[container]].Before(s.From.Setter.At)
+		named := m.Word.Named[inWord[container]]
+		s.Repeat, s.Another = m.Mover.Role == Code && b.repeats(s, named), b.Another(s.From.Setter, m.Mover)
+		overtaken := s.Repeat && s.Another && !b.SameName(s.From.Name, s.To.Name) && named.Before(s.From.Setter.At)
 		s.Back = s.Order == Older || overtaken && (!s.Dated || s.Order != Newer)
 		s.BackedOutBy = b.ImageBackedOut(s.To)
 		swaps = append(swaps, s)
@@ -184,6 +184,20 @@ func (b *Blame) swaps(m *Move) (swaps []Swap) {
 		}
 	}
 	return swaps
+}
+
+// repeats reports whether the code sends the image that it has named since a time. An image that it
+// took up after the baseline's came is still an edit until it has been deployed: the apply may only be a retry.
+func (b *Blame) repeats(s Swap, named time.Time) bool {
+	edited := len(b.Code) == wordsKept || len(b.Code) > 0 && b.Code[0].At.Before(named)
+	same, sent := b.SameName(s.Said, s.To.Name), !edited || !named.After(s.From.Since)
+	for _, run := range b.Runs {
+		if said := run.Named(s.Said); said.Digest != "" && !b.Moving(s.Said) {
+			same = b.SameName(s.Said, s.To.Name) || b.Same(said, s.To)
+		}
+		sent = sent || !run.Start.Before(named.Truncate(time.Second)) && b.Has(run, s.To)
+	}
+	return same && sent
 }
 
 func only(swaps []Swap, fits func(Swap) bool) []Swap {

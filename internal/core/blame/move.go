@@ -118,6 +118,15 @@ func (r Rules) Seconds(m Move) bool {
 		(m.Before.Content == m.Run.Content || slices.ContainsFunc(m.LostImages(), wentBack))
 }
 
+// Displaced returns another writer's revision that the code's move replaced while it waited at a hook, or zero.
+func (m Move) Displaced() fact.Ref {
+	other := m.Before.Owner.Role != Code && m.Before.Content != m.Run.Content && m.Before.Content != m.Baseline.Content
+	if m.Mover.Role == Code && m.Before.Outcome == fact.Unstarted && !m.Revival && other {
+		return m.Before.Revision
+	}
+	return fact.Ref{}
+}
+
 // Resumes reports whether the move is ECS's return from a deployment that never ran. Nobody chooses where that goes.
 func (m Move) Resumes() bool { return m.Revival && m.Before.Outcome == fact.Unstarted }
 
@@ -135,6 +144,9 @@ func (b *Blame) deploy(entry fact.Deployment) Move {
 	}
 	if m.Mover.Role == Unknown && speaks && b.LastWord().Revision == m.Revision {
 		b.Code[len(b.Code)-1].Deployed = true
+	}
+	if m.Run.Ran() {
+		b.Released = b.releasedIn(m.Revision)
 	}
 	if speaks && m.Run.Ran() {
 		b.noteWord(&m)
@@ -194,7 +206,7 @@ func (b *Blame) compare(entry fact.Deployment) Move {
 	if !m.Blind {
 		m.Changes = b.changes(&m)
 	}
-	stamps := b.Stamps()
+	stamps := b.Stamps(m.Revision)
 	m.Stamps = slices.DeleteFunc(slices.Clone(m.Changes), func(c Change) bool { return !slices.Contains(stamps, c.Part) })
 	return m
 }

@@ -1,6 +1,7 @@
 package blame
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -126,6 +127,12 @@ func (b *Blame) Proven(run Run) bool {
 		}
 	}
 	return false
+}
+
+// FailedAsRepair reports whether the last rollout of some content was a repair, and failed.
+func (b *Blame) FailedAsRepair(content taskdef.Fingerprint) bool {
+	last := fromEnd(slices.DeleteFunc(slices.Clone(b.Runs), func(run Run) bool { return run.Content != content }), 1)
+	return last.Repair && last.Outcome == fact.Failed
 }
 
 // GoodReleases returns, latest first and once for each content, the runs that completed a rollout
@@ -263,13 +270,26 @@ func (b *Blame) noteStamps(m *Move) {
 			changed = append(changed, c.Part)
 		}
 	}
-	b.Released = newest(append(slices.Clone(b.Released), changed), stampsOf)
+	b.Released = newest(append(b.Released, changed), stampsOf)
 }
 
-// Stamps returns the fields that most of the pipeline's last five releases changed, such as VERSION.
-func (b *Blame) Stamps() (stamps []taskdef.Part) {
+// releasedIn returns what the pipeline's latest releases changed, with the live containers named as a revision names them.
+func (b *Blame) releasedIn(ref fact.Ref) (released [][]taskdef.Part) {
+	names := taskdef.MatchContainers(b.Live().Names(), b.record.Revisions[ref].Images)
+	for _, parts := range b.Released {
+		renamed := []taskdef.Part{}
+		for _, part := range parts {
+			renamed = append(renamed, taskdef.Part{Container: cmp.Or(names[part.Container], part.Container), Name: part.Name})
+		}
+		released = append(released, renamed)
+	}
+	return released
+}
+
+// Stamps returns a revision's fields that most of the pipeline's last five releases changed, such as VERSION.
+func (b *Blame) Stamps(ref fact.Ref) (stamps []taskdef.Part) {
 	counts := map[taskdef.Part]int{}
-	for _, part := range slices.Concat(b.Released...) {
+	for _, part := range slices.Concat(b.releasedIn(ref)...) {
 		if counts[part]++; counts[part] == len(b.Released)/2+1 {
 			stamps = append(stamps, part)
 		}

@@ -170,6 +170,10 @@ type Finding struct {
 	// Gate is set on a move that the gate judged, and Deadline is when one that waits goes on by itself.
 	Gate     Gate      `json:"gate,omitempty"`
 	Deadline time.Time `json:"deadline,omitzero"`
+	// ReplacedBy is what was deployed while the move waited there, so that it never ran. Displaced
+	// is another writer's revision that the move itself replaced at a hook.
+	ReplacedBy fact.Ref `json:"replacedBy,omitzero"`
+	Displaced  fact.Ref `json:"displaced,omitzero"`
 
 	Repair Repair `json:"repair,omitempty"`
 	// RepairDetail is the cause of a failure, or what lies behind a hold.

@@ -76,14 +76,14 @@ type lead struct {
 // leadOver returns false unless the service runs the image's repository and once ran the image.
 func (s Service) leadOver(image taskdef.Image, pinned taskdef.Fingerprint, moving func(string) bool) (lead, bool) {
 	// Each image's place in the order in which the service first ran them, under each of its names.
-	places, count := map[string]int{}, 0
-	placeOf := func(image taskdef.Image) (place int) {
+	places, digests, count := map[string]int{}, map[int]string{}, 0
+	placeOf := func(image taskdef.Image) int {
 		for _, name := range slices.Backward(image.Names()) {
-			if place = places[name]; place > 0 {
-				break
+			if place := places[name]; place > 0 && (image.Digest == "" || cmp.Or(digests[place], image.Digest) == image.Digest) {
+				return place
 			}
 		}
-		return place
+		return 0
 	}
 	var found lead
 	last, shared := 0, false
@@ -102,6 +102,7 @@ func (s Service) leadOver(image taskdef.Image, pinned taskdef.Fingerprint, movin
 			count++
 			place = count
 		}
+		digests[place] = cmp.Or(digests[place], ran.Digest)
 		for _, name := range ran.Names() {
 			places[name] = place
 		}
@@ -125,15 +126,17 @@ func (s Service) leadOver(image taskdef.Image, pinned taskdef.Fingerprint, movin
 	return found, found.image != "" && placeOf(image) > 0
 }
 
-// Of says whether a job that is pinned to a revision is left behind. Moving
-// reports an image whose code changes under its name, which is never old.
-func Of(pinned fact.Revision, services []Service, moving func(image string) bool) (lag fact.Lag, behind bool) {
+// Of says whether a job that is pinned to a revision is left behind. Pushes has what ECR said that its images
+// meant, where that is known. Moving reports an image whose code changes under its name, which is never old.
+func Of(pinned fact.Revision, pushes fact.Pushes, services []Service, moving func(image string) bool) (lag fact.Lag, behind bool) {
 	images := map[string]string{}
 	for _, container := range slices.Sorted(maps.Keys(pinned.Images)) {
 		name := pinned.Images[container]
+		image := taskdef.ParseImage(name)
+		image.Digest = cmp.Or(image.Digest, pushes[name].Digest)
 		var leads []lead
 		for _, s := range services {
-			if found, ok := s.leadOver(taskdef.ParseImage(name), pinned.Content, moving); ok {
+			if found, ok := s.leadOver(image, pinned.Content, moving); ok {
 				leads = append(leads, found)
 			}
 		}

@@ -48,7 +48,7 @@ func TestWhenAJobIsLeftBehind(t *testing.T) {
 	} {
 		pinned, got := fact.Revision{Images: map[string]string{"app": c.job}}, ""
 		moving := func(image string) bool { return strings.HasSuffix(image, ":latest") }
-		if l, behind := lag.Of(pinned, []lag.Service{service("a", c.a), service("b", c.b)}, moving); behind {
+		if l, behind := lag.Of(pinned, nil, []lag.Service{service("a", c.a), service("b", c.b)}, moving); behind {
 			got = fmt.Sprintf("%d behind %s (%s) since day %.0f", l.Releases, l.To, l.Images["app"], l.Since.Sub(start).Hours()/24)
 		}
 		if got != c.want {

@@ -17,7 +17,7 @@ const behindFor = 24 * time.Hour
 // ReadLags asks for a LagsRead.
 type ReadLags struct {
 	isRead
-	Job fact.Job
+	Facts fact.SubjectFacts
 }
 
 // LagsRead says how far a job is left behind now.
@@ -28,7 +28,7 @@ func (o LagsRead) apply(d *decision) { d.Job.Lags, d.lagsRead = o, true }
 // judgeLags raises left-behind for each of a job's revisions that has been behind for a day.
 func (d *decision) judgeLags() {
 	if d.request != nil && len(d.Job.Lags) > 0 && !d.lagsRead {
-		d.ask(ReadLags{Job: d.Job}) // The release may have been backed out since the last sweep.
+		d.ask(ReadLags{Facts: d.SubjectFacts}) // The release may have been backed out since the last sweep.
 	}
 	for _, ref := range d.Job.Starts() {
 		lag, behind := d.Job.Lag(ref)

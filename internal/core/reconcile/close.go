@@ -29,6 +29,9 @@ func (d *decision) followRepairs() {
 			if key := d.timeline[i].Key; c.FailedAt != key {
 				c.Repair, c.RepairDetail = finding.Failed, fmt.Sprintf("the rollout of %s failed", intent.Target)
 				c.State, c.Left, c.FailedAt = finding.Open, false, key
+				if last := lastOf(d.timeline); last.Revival {
+					c.RepairDetail += ", and ECS went back to " + last.Revision.String()
+				}
 			}
 		case i >= 0 || c.FailedAt == "":
 			c.Repair, c.RepairDetail, c.State, c.FailedAt = finding.Done, "", finding.Closed, ""

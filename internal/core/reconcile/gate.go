@@ -198,6 +198,9 @@ func (d *decision) followStop(c *finding.Tracked, at int) {
 	if c.Gate != finding.Stopped {
 		c.Gate, c.Deadline, c.StoppedAt, c.Stopping = finding.Stopped, time.Time{}, d.now, true
 	}
+	if !rolledBack(d.timeline, at) && d.timeline[at+1].Purpose != fact.ForRepair {
+		c.ReplacedBy = d.timeline[at+1].Revision
+	}
 	switch returned := at+1 < len(d.timeline); {
 	case returned && c.Repair != finding.Failed:
 		if c.State = finding.Closed; c.Kind.Guarded() && c.Severity == finding.Critical {

@@ -48,7 +48,7 @@ func (d *decision) gather(timeline []fact.Deployment) {
 
 // concerns reports whether a deployment is one to judge.
 func (d *decision) concerns(entry fact.Deployment) bool {
-	return !d.beforeInstallation(entry.Start) && !entry.Start.Before(d.Service.CreatedAt) &&
+	return !d.beforeInstallation(entry.Start) && !entry.Start.Before(d.Service.Began()) &&
 		(len(d.planned) == 0 || entry.Key == PlannedKey)
 }
 

@@ -168,6 +168,7 @@ const mostBetween = 20
 
 // hiddenBy returns an ACTIVE revision that a copy would go above, that is no copy itself, and
 // that is higher than the service's own and than the one that it restores, if that is ACTIVE.
+// To a job that follows the family, the latest copy stands for its source.
 func (d *decision) hiddenBy(target Target, c finding.Tracked) fact.Ref {
 	above := fact.Ref{Family: target.Latest.Family}
 	if own := d.current(c); above.Below(own) {
@@ -177,7 +178,11 @@ func (d *decision) hiddenBy(target Target, c finding.Tracked) fact.Ref {
 	if above.Below(c.From) && !target.SettingsFrom.IsZero() && !d.Revisions[c.From].Unusable() {
 		above = c.From
 	}
-	return d.highestOriginal(above, target.Latest.Step(1), time.Time{})
+	hidden, source := d.highestOriginal(above, target.Latest.Step(1), time.Time{}), d.Revisions.Source(target.Latest)
+	if hidden.IsZero() && target.Followed && above.Below(source) && target.Source.Below(source) {
+		return target.Latest
+	}
+	return hidden
 }
 
 // highestOriginal returns the highest ACTIVE revision between two that is no copy, or zero.

@@ -156,7 +156,7 @@ func (d *decision) revise(c *finding.Tracked, m blame.Move, v verdict.Verdict, o
 		c.Changes = nil
 	}
 	setRevisions(c, v.From, m.Revision)
-	c.By, c.Automatic, c.Unmovable, c.Until = m.By, m.Automatic, d.unmovable(), v.Until()
+	c.By, c.Automatic, c.Unmovable, c.Until, c.Displaced = m.By, m.Automatic, d.unmovable(), v.Until(), m.Displaced()
 	noteVerdict(c, v)
 	c.Stopping = c.Gate == finding.Stopped // Only now may its edits be known for the code's.
 	if !overwrote && (m.Purpose == fact.ForRollback || v.Kind != finding.Recovery && (paused || verdict.Trusted(d.rules, m))) {

@@ -168,8 +168,9 @@ type Target struct {
 	Source, SettingsFrom fact.Ref
 	// Replaces is the revision that a repair takes the subject off.
 	Replaces fact.Ref
-	// Above is set if no revision below it will do, because a job follows the family.
-	Above fact.Ref
+	// Followed says that a job follows the family. Above is set if therefore no revision below it will do.
+	Followed bool
+	Above    fact.Ref
 	// Active is an ACTIVE revision with the content. If there is none it is nil,
 	// and Latest is the family's highest ACTIVE revision, if it has one.
 	Active *taskdef.Definition

@@ -135,12 +135,8 @@ func (d *decision) proposeRepairs(r Request) Step {
 				Subject: d.Subject, Purpose: fact.ForRepair, Finding: c.Finding, Current: current, StopsFor: back,
 			}}}
 		}
-		switch {
-		case made.Conflict == "" || target.Content != nil:
-		case c.Kind == finding.LostSetting, c.Kind == finding.Unshipped:
-			return Done{Err: &FailedError{"the fields cannot be put into " + current.String() + ": " + made.Conflict}}
-		default:
-			return Done{Err: &ConflictError{From: c.From, To: c.To, Why: made.Conflict}}
+		if made.Conflict != "" && target.Content == nil {
+			return Done{Err: &ConflictError{From: c.From, To: current, Why: made.Conflict}}
 		}
 		if target = d.locate(target, c.From); d.need == nil {
 			done.Err = cmp.Or(done.Err, d.unusable(target, c.From))

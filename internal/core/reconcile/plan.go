@@ -32,22 +32,21 @@ func (d *decision) plan(c finding.Tracked, prefer taskdef.Side) (Target, verdict
 	live := d.current(c)
 	from, to, now := d.body(c.From), d.body(c.To), d.body(live)
 	target, made := Target{Source: d.Revisions.Source(c.From), SettingsFrom: live}, verdict.Target{Content: from}
+	r := verdict.Restore{From: from, To: cmp.Or(to, now), Live: now, Named: d.namer(c), Plan: c.Plan, Prefer: prefer}
+	if d.live != nil {
+		r.Ports = d.live.Service.Ports()
+	}
 	switch {
 	case from == nil:
 	case c.Kind == finding.InactiveRevision:
 		_, made.Retagged = d.pin(from.Images(), d.lastRun(c))
 	case now == nil:
 	case c.Kind == finding.LostSetting, c.Kind == finding.Unshipped:
-		plan, _ := d.outstanding(c)
-		target.Source, target.SettingsFrom = d.Revisions.Source(live), c.From
-		made = verdict.Ship(d.rules, plan, d.namer(c), from, now)
+		r.Plan, _ = d.outstanding(c)
+		target.Source, target.SettingsFrom, made = d.Revisions.Source(live), c.From, r.Ship(d.rules)
 	default:
-		r := verdict.Restore{From: from, To: cmp.Or(to, now), Live: now, Plan: c.Plan, Prefer: prefer}
-		if d.live != nil {
-			r.Ports = d.live.Service.Ports()
-		}
 		var retagged []string
-		r.Images, retagged = d.pin(verdict.LostImages(d.rules, c.Until, from.Images(), r.To.Images(), now.Images()), d.lastRun(c))
+		r.Images, retagged = d.pin(verdict.LostImages(d.sameImage, c.Until, from.Images(), r.To.Images(), now.Images()), d.lastRun(c))
 		made = r.Target()
 		made.Retagged = retagged
 	}
@@ -56,6 +55,13 @@ func (d *decision) plan(c finding.Tracked, prefer taskdef.Side) (Target, verdict
 	}
 	target.Replaces = live
 	return target, made
+}
+
+// sameImage reports whether two names are one, or meant one image in some deployment of the timeline.
+func (d *decision) sameImage(a, b string) bool {
+	return d.rules.SameName(a, b) || slices.ContainsFunc(d.timeline, func(entry fact.Deployment) bool {
+		return d.rules.Same(blame.ImageOf(entry, a), blame.ImageOf(entry, b))
+	})
 }
 
 // namer returns the definition after whose containers a finding's fields are named.

@@ -57,6 +57,8 @@ func (d *decision) nextRepair() *Proposal {
 			settle(c, finding.Failed, fmt.Sprintf("neither ECS nor the ledger has %s", target.Source))
 		case c.NeverRan() && target.Content.Fingerprint() == d.Revisions[d.Runs()[0]].Content:
 			settle(c, finding.Superseded, "") // The stopped apply had nothing to ship.
+		case d.blame().FailedAsRepair(target.Content.Fingerprint()):
+			settle(c, finding.Failed, "an earlier repair with the same content failed its rollout")
 		case !d.budget().Allows(c.ID, d.now, d.Settings.RepairsPerHour):
 			d.dueBy(d.now.Add(retryTime)) // A repair that is under way has the last share, and may give it back.
 		default:

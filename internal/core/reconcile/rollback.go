@@ -70,7 +70,7 @@ func (d *decision) proposeRollback(r Request) Step {
 	if p.Target = d.whole(run.Revision); now != nil && then != nil {
 		images, target := long.ReleasedImages(now.Images(), then.Images()), then
 		if r.ImagesOnly {
-			stamps := finding.Plan{Fields: taskdef.FieldsOf(d.blame().Stamps())}
+			stamps := finding.Plan{Fields: taskdef.FieldsOf(d.blame().Stamps(p.Current))}
 			target, p.Target.SettingsFrom = verdict.Take(stamps, now, then, now), p.Current
 		} else {
 			p.UndoesMore = long.ChangedByOthersSince(run)

@@ -78,7 +78,7 @@ func (c Case) TaskTrouble(failed []fact.FailedTask) string {
 func (c Case) Writers() string {
 	m := c.Move
 	unknown, _ := c.UnknownSince()
-	parts := []string{m.By.String(), m.Word.Revision.String(), m.Doubtful.String(), unknown.Key, fmt.Sprint(m.Unsettled)}
+	parts := []string{m.By.String(), m.Word.Revision.String(), m.Doubtful.String(), unknown.Key, fmt.Sprint(m.Unsettled, m.Before.Accident)}
 	for _, owner := range m.Owners() {
 		parts = append(parts, owner.By.String())
 	}

@@ -59,7 +59,10 @@ func (c *trial) mayBeMeant() bool {
 	m, tool := c.Move, cmp.Or(c.Move.By.Tool.Name(), "the code")
 	for _, s := range m.Swaps {
 		lost := slices.ContainsFunc(m.LostImages(), func(other blame.Swap) bool { return other.Container == s.Container })
-		if !m.Word.Revision.IsZero() && (lost && !s.Repeat) {
+		if lost && !s.Repeat && c.Blame.SameName(s.Said, s.To.Name) {
+			return c.because("%s took up %s after the release, and had yet to deploy it, so its code was edited", tool, s.Said)
+		}
+		if lost && !s.Repeat && !m.Word.Revision.IsZero() {
 			return c.because("%s last named %s and now names %s, so its code was edited",
 				tool, cmp.Or(s.Said, "no such container"), s.To.Name)
 		}

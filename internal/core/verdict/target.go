@@ -25,7 +25,9 @@ type Target struct {
 type Restore struct {
 	// From has what was lost, To is what the move deployed, and Live what runs now.
 	From, To, Live *taskdef.Definition
-	Plan           finding.Plan
+	// Named is the one of From and To after whose containers Plan names its fields.
+	Named *taskdef.Definition
+	Plan  finding.Plan
 	// Images are what goes into Live's containers.
 	Images map[string]string
 	// Ports are what the service needs of any revision.
@@ -36,7 +38,7 @@ type Restore struct {
 
 // LostImages returns the images to put into the live revision's containers: the baseline's wherever
 // a wrong one still runs, and in any new container that has it. With no wrong ones, all of the move's are.
-func LostImages(rules blame.Rules, wrong, from, to, live map[string]string) map[string]string {
+func LostImages(same func(a, b string) bool, wrong, from, to, live map[string]string) map[string]string {
 	before, now, kept := taskdef.MatchContainers(to, from), taskdef.MatchContainers(to, live), taskdef.MatchContainers(live, from)
 	images := map[string]string{}
 	for _, container := range slices.Sorted(maps.Keys(to)) {
@@ -44,7 +46,7 @@ func LostImages(rules blame.Rules, wrong, from, to, live map[string]string) map[
 			continue
 		}
 		for name, image := range live {
-			if (name == now[container] || kept[name] == "" && len(wrong) > 0) && rules.SameName(image, to[container]) {
+			if (name == now[container] || kept[name] == "" && len(wrong) > 0) && same(image, to[container]) {
 				images[name] = from[before[container]]
 			}
 		}
@@ -54,7 +56,7 @@ func LostImages(rules blame.Rules, wrong, from, to, live map[string]string) map[
 
 // Target makes the content.
 func (r Restore) Target() Target {
-	live, layout := r.Live.WithImages(r.Images), taskdef.NewLayout(r.To, r.From, r.Live)
+	live, layout := r.Live.WithImages(r.Images), taskdef.NewLayout(r.Named, r.From, r.To, r.Live)
 	merge := taskdef.Merge{
 		Base: r.To, Live: live, Other: r.From, Layout: layout, Prefer: r.Prefer,
 		Only: append([]taskdef.Field{}, r.Plan.Fields...), Contested: r.Plan.Contested,
@@ -125,17 +127,19 @@ func Take(plan finding.Plan, named, from, into *taskdef.Definition) *taskdef.Def
 	return taskdef.NewLayout(named, from, into).Take(into.WithImages(images), from, plan.Fields)
 }
 
-// Ship returns the live revision with the lost or unshipped settings of another put in.
-// A container that comes with those gets the live release's image, if it had an earlier release's.
-func Ship(rules blame.Rules, plan finding.Plan, named, from, live *taskdef.Definition) Target {
-	content := Take(plan, named, from, live)
-	stale, ours := from.Images(), taskdef.MatchContainers(from.Images(), content.Images())
-	maps.DeleteFunc(stale, func(container, name string) bool { return content.Images()[ours[container]] == name })
-	if len(stale) > 0 {
-		content = content.WithImages(LostImages(rules, stale, live.Images(), from.Images(), content.Images()))
+// Ship is Target for lost or unshipped settings. A container that comes with
+// those gets the live release's image, if it had an earlier release's.
+func (r Restore) Ship(rules blame.Rules) Target {
+	live := r.Live.Images()
+	r.Live = Take(finding.Plan{Images: r.Plan.Images}, r.Named, r.From, r.Live)
+	target := r.Target()
+	if target.Content == nil {
+		return target
 	}
-	if problem := content.Refusal(live, from); problem != "" {
-		return Target{Conflict: "merged, " + problem}
+	stale, images := r.From.Images(), target.Content.Images()
+	ours := taskdef.MatchContainers(stale, images)
+	if maps.DeleteFunc(stale, func(container, name string) bool { return images[ours[container]] == name }); len(stale) > 0 {
+		target.Content = target.Content.WithImages(LostImages(rules.SameName, stale, live, r.From.Images(), images))
 	}
-	return Target{Content: content}
+	return target
 }

@@ -132,6 +132,12 @@ func TestEachConditionOfAnAccident(t *testing.T) {
 		{"2: a person's field in the release", "tf a:1; console a:1 DEBUG=1; ci a:2 DEBUG=1; tf :1", "by-hand"},
 		{"2: a person's image beside the release", "tf a:1 w:1; ci a:2 w:2; console a:2 w:3; tf :1", "by-hand"},
 		{"3: the code was edited", "tf a:1; ci a:2; ci a:3; tf a:2", "may-be-meant"},
+		{"3: and the apply is tried again", "tf a:1; ci a:2; ci a:3; tf a:2 unsent; tf a:2", "may-be-meant"},
+		{"3: and again", "tf a:1; ci a:2; ci a:3; tf a:2 unsent; tf a:2 unsent; tf a:2 unsent; tf a:2 unsent; tf a:2", "may-be-meant"},
+		{"an edit from before the release", "tf a:1; ci a:2; tf a:2 unsent; ci a:3; tf a:2", ""},
+		{"an edit that has been deployed", "tf a:1; ci a:2; ci a:3; tf a:2; ci :3; tf a:2", ""},
+		{"a first word that was only registered", "ci a:1; ci a:2; tf a:1 unsent; tf a:1", ""},
+		{"the same image under another name", "tf a:1#1; ci a:2#2; tf a:first#1", ""},
 		{"3: in one container of two", "tf a:1 w:1; ci a:2 w:2; ci a:3 w:3; tf a:1 w:2", "may-be-meant"},
 		{"3: it overwrites another container", "tf a:1 w:1; ci a:2 w:2; tf a:1 nginx:1", "may-be-meant"},
 		{"3: settings alone, and edited", "tf a:1; tf a:1 X=1; ci a:1 X=1 Q=1; tf :1", "may-be-meant"},
@@ -219,7 +225,8 @@ true api:3 completed a rollout here with tasks running, and no task or alarm sho
 func target(c verdict.Case, record blame.Record) string {
 	v := verdict.Of(history.Rules, c.Move)
 	r := verdict.Restore{From: record.Bodies[v.From], To: record.Bodies[c.Move.Revision], Live: record.Bodies[c.Blame.Live().Revision], Plan: v.Plan}
-	r.Images = verdict.LostImages(history.Rules, v.Until(), r.From.Images(), r.To.Images(), r.Live.Images())
+	r.Named = r.To
+	r.Images = verdict.LostImages(history.Rules.SameName, v.Until(), r.From.Images(), r.To.Images(), r.Live.Images())
 	if made := r.Target(); made.Conflict == "" {
 		return history.Spell(made.Content)
 	}

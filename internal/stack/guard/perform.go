@@ -30,11 +30,11 @@ func (g *Guard) perform(ctx context.Context, w *work, step reconcile.Step) (reco
 	case reconcile.ReadHistory:
 		return g.readHistory(ctx, w, step)
 	case reconcile.ReadLags:
-		fleet, err := g.Fleet(ctx, g.Settings.Moving, step.Job.Starts())
+		fleet, err := g.Fleet(ctx, g.Settings.Moving, step.Facts.Job.Starts())
 		if err != nil {
 			return nil, err
 		}
-		lags, err := fleet.Lags(ctx, step.Job)
+		lags, err := fleet.Lags(ctx, step.Facts)
 		return reconcile.LagsRead(lags), err
 	case reconcile.ReadImages:
 		read, err := g.Registry.Read(ctx, step.Images...)

@@ -56,8 +56,12 @@ func (r *Recorder) Fleet(ctx context.Context, moving func(image string) bool, st
 }
 
 // Lags returns how far one of those jobs is left behind.
-func (f *Fleet) Lags(ctx context.Context, job fact.Job) (lags []fact.Lag, err error) {
-	for _, ref := range job.Starts() {
+func (f *Fleet) Lags(ctx context.Context, facts fact.SubjectFacts) (lags []fact.Lag, err error) {
+	pushes := fact.Pushes{}
+	for _, move := range slices.Concat(facts.Timelines()...) {
+		maps.Copy(pushes, move.Pushes)
+	}
+	for _, ref := range facts.Job.Starts() {
 		// An image that some service still runs, such as a sidecar's, needs no reading of anyone's past.
 		revision := f.jobs[ref]
 		revision.Images = maps.Clone(revision.Images)
@@ -66,7 +70,7 @@ func (f *Fleet) Lags(ctx context.Context, job fact.Job) (lags []fact.Lag, err er
 		if err != nil {
 			return nil, err
 		}
-		if found, behind := lag.Of(revision, services, f.moving); behind {
+		if found, behind := lag.Of(revision, pushes, services, f.moving); behind {
 			lags = append(lags, found)
 		}
 	}

@@ -40,7 +40,8 @@ func (r *Repairer) Bodies(ctx context.Context, refs ...fact.Ref) (reconcile.Bodi
 // Locate looks for an ACTIVE revision with the target's content, and writes
 // nothing. It prefers those that are known to have it, in the order given.
 func (r *Repairer) Locate(ctx context.Context, target reconcile.Target, known []fact.Ref) (_ reconcile.Target, err error) {
-	if mending, needed, err := r.forFollowers(ctx, target); err != nil || needed {
+	mending, needed, err := r.forFollowers(ctx, target)
+	if target.Followed = mending.Followed; err != nil || needed {
 		return mending, err
 	}
 	if target.Active, err = r.firstActive(ctx, known); err != nil || target.Active != nil {
@@ -71,7 +72,7 @@ func (r *Repairer) forFollowers(ctx context.Context, target reconcile.Target) (_
 	if err != nil || len(followers) == 0 {
 		return target, false, err
 	}
-	target.Above = target.Replaces
+	target.Followed, target.Above = true, target.Replaces
 	target, err = r.withLatest(ctx, target)
 	return target, target.Active != nil || target.Latest == target.Replaces, err
 }

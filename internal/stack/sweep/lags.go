@@ -47,7 +47,7 @@ func (s *sweep) lags(ctx context.Context, at *string) error {
 }
 
 func (s *sweep) noteLags(ctx context.Context, job *ledger.SubjectItem, fleet *record.Fleet) error {
-	lags, err := fleet.Lags(ctx, job.Job)
+	lags, err := fleet.Lags(ctx, job.SubjectFacts)
 	if err != nil || slices.EqualFunc(lags, job.Job.Lags, fact.Lag.Equal) {
 		return err
 	}

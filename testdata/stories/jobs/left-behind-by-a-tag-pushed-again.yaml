@@ -1,0 +1,29 @@
+about: "The service's releases move a tag that is not in MovingTags. A job on the first of those images is left behind."
+settings: {Repair: '*', Pipelines: ci}
+steps:
+  - push: ['111122223333.dkr.ecr.us-east-1.amazonaws.com/api:v1', '111122223333.dkr.ecr.us-east-1.amazonaws.com/api:live']
+  - wait: 1m
+  - by: infra/terraform
+    RegisterTaskDefinition: {family: api, containerDefinitions: [{name: app, image: '111122223333.dkr.ecr.us-east-1.amazonaws.com/api:live', memory: 256}]}
+  - by: infra/terraform
+    CreateService: {cluster: prod, serviceName: api, taskDefinition: 'api:1', desiredCount: 2}
+  - wait: 10m
+  - by: infra/terraform
+    RegisterTaskDefinition: {family: cron, containerDefinitions: [{name: app, image: '111122223333.dkr.ecr.us-east-1.amazonaws.com/api:v1', memory: 256}]}
+  - by: infra/terraform
+    PutRule: {Name: nightly, ScheduleExpression: rate(1 day), State: ENABLED}
+  - by: infra/terraform
+    PutTargets: {Rule: nightly, Targets: [{Id: t, Arn: 'arn:aws:ecs:us-east-1:111122223333:cluster/prod', RoleArn: 'arn:aws:iam::111122223333:role/runner', EcsParameters: {TaskDefinitionArn: 'arn:aws:ecs:us-east-1:111122223333:task-definition/cron:1'}}]}
+  - push: ['111122223333.dkr.ecr.us-east-1.amazonaws.com/api:v2', '111122223333.dkr.ecr.us-east-1.amazonaws.com/api:live']
+  - wait: 1m
+  - by: ci/aws-cli
+    UpdateService: {cluster: prod, service: api, forceNewDeployment: true}
+  - wait: 10m
+  - push: ['111122223333.dkr.ecr.us-east-1.amazonaws.com/api:v3', '111122223333.dkr.ecr.us-east-1.amazonaws.com/api:live']
+  - wait: 1m
+  - by: ci/aws-cli
+    UpdateService: {cluster: prod, service: api, forceNewDeployment: true}
+  - wait: 50h
+expect:
+  findings:
+    - {kind: left-behind, subject: 'rule:nightly', state: open}
