@@ -183,6 +183,12 @@ func planRepair(
 		if err != nil {
 			return moves, err
 		}
+		for _, f := range open {
+			settings := f.Kind == finding.LostSetting || f.Kind == finding.Unshipped && proposal.Finding.Kind != f.Kind
+			if settings && f.Subject == subject && f.ID != m.Finding {
+				m.Warnings = append(m.Warnings, fmt.Sprintf("the %s finding %s may need a repair of its own", f.Kind, f.ID))
+			}
+		}
 		moves = append(moves, m)
 	}
 	return moves, nil

@@ -175,9 +175,6 @@ func (b *Blame) changes(m *Move) (changes []Change) {
 	if m.Mover.Role == Code {
 		words[Code] = word
 	}
-	if b.Pipeline.Below(m.Baseline.Revision) && b.registrant(m.Baseline.Revision).Role == Pipeline {
-		delete(words, Pipeline) // It went back, and someone has undone that.
-	}
 	resized := slices.ContainsFunc(n.differing(word), func(part taskdef.Part) bool { return part.Name == taskdef.Sizes })
 	stamps := b.Stamps(m.Revision)
 	// A pipeline that builds on the family's newest revision brings back a person's patch that the service has gone back from.
@@ -209,7 +206,9 @@ func (b *Blame) changes(m *Move) (changes []Change) {
 		stands := !words[c.Setter.Role].has(part, sent) && !overruled
 		another := b.Another(c.Setter, m.Mover)
 		c.Lost, c.Contested = !c.Edit && another && stands, c.Edit && another && !word.has(part, had)
-		c.Unclear = !c.Edit && c.Setter.Role == Unknown && (had != "" || c.Setter.By.Known())
+		// One that only a revision's number gives to its setter may have been copied there, so its age says nothing.
+		guessed := overruled && c.Setter.By.Known() && !c.Setter.Sure()
+		c.Unclear = !c.Edit && (guessed || c.Setter.Role == Unknown && (had != "" || c.Setter.By.Known()))
 		if onPatch && brought.Role == Person && words[Person].has(part, sent) && !word.has(part, sent) {
 			c.Setter, c.Lost = cmp.Or(c.Setter, m.Baseline.Owner), true
 		}

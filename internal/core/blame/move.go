@@ -258,8 +258,16 @@ func (r Rules) meant(m Move) bool {
 func (b *Blame) noteWord(m *Move) {
 	switch cmp.Or(m.Mover.Role, m.author.Role) {
 	case Pipeline:
+		for _, c := range m.Stamps { // A stamp is the pipeline's own, even where it goes back to a release that the code had shipped.
+			if t := b.view(m.Revision, m.Revision).token(c.Part); b.Values[t].Role == Code && m.GoesBack() {
+				b.Values[t] = m.Mover
+			}
+		}
 		b.claimAbsences(m.Revision, m.Baseline.Revision, m.Mover)
-		if b.Pipeline = m.Revision; m.IsRelease() {
+		if !m.RanBefore || !m.GoesBack() { // To go back to a revision is to give no definition of its own.
+			b.Pipeline = m.Revision
+		}
+		if m.IsRelease() {
 			b.noteStamps(m)
 		}
 	case Person:

@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"slices"
 	"time"
 
 	"revguard/internal/core/fact"
@@ -43,6 +44,11 @@ type Tracked struct {
 	Forgotten bool `json:"forgotten,omitempty"`
 	// Unmovable says that revguard has no way to change the subject's revision.
 	Unmovable bool `json:"unmovable,omitempty"`
+}
+
+// AwaitsCode reports whether a finding is about settings of the code's, so that a mere registration can end it.
+func (c Tracked) AwaitsCode() bool {
+	return c.Kind == Unshipped || slices.ContainsFunc(c.Fields, func(f Field) bool { return f.SetBy.Tool.Infrastructure() })
 }
 
 // Plan says what a repair takes from the finding's From, beside the images that Until names.

@@ -53,13 +53,24 @@ func (d *decision) closeIfOver(c *finding.Tracked) {
 		withdraw(c)
 	}
 	lasting := c.Kind.Lasting()
-	if c.State == finding.Closed && (!lasting || c.Left) || !gone && !d.movedOff(*c, at) || gone && !lasting && d.mayBeReplaced() {
+	switch {
+	case c.State == finding.Closed && (!lasting || c.Left):
+		return
+	case gone && !lasting && d.mayBeReplaced(), !gone && (!d.movedOff(*c, at) || !lasting && d.mayReturn(*c)):
 		return
 	}
 	if c.Kind == finding.InactiveRevision && !c.Left && !gone && d.leftInTime(*c) {
 		withdraw(c)
 	}
 	c.State, c.Left = finding.Closed, lasting
+}
+
+// mayReturn reports whether the last deployment may yet fail and take the service back, after people
+// have been told of a finding. A look at one that has failed shows whether ECS has gone back from it.
+func (d *decision) mayReturn(c finding.Tracked) bool {
+	told := slices.ContainsFunc(d.before.Findings, func(was finding.Tracked) bool { return was.ID == c.ID && !was.Pending })
+	last := lastOf(d.timeline)
+	return told && d.Mode != Surveying && (last.Outcome == fact.Rolling && !last.Revival || last.Outcome == fact.Failed && !d.fresh())
 }
 
 // mayBeReplaced reports whether a deleted service's timeline may yet go on: infrastructure
@@ -116,6 +127,7 @@ func (d *decision) movedOff(c finding.Tracked, at int) bool {
 		}
 		switch {
 		case !revision.ContentKnown(), d.atHook(entry), entry.Outcome == fact.Unstarted:
+		case entry.Outcome == fact.Failed && entry.Key != lastOf(d.timeline).Key:
 		case entry.Revival && c.FailedAt != "": // After a failed repair it takes a new deploy.
 		case c.Kind == finding.InactiveRevision:
 			if entry.Revision != c.From {
@@ -123,6 +135,8 @@ func (d *decision) movedOff(c finding.Tracked, at int) bool {
 			}
 		case len(c.Until) > 0 && !stillWrong, len(c.Until) == 0 && revision.Content != d.Revisions[c.To].Content:
 			return true
+		case len(c.Until) == 0 && d.Revisions.Source(entry.Revision) != c.To && entry.By.Known() && !entry.By.Same(c.By):
+			return true // Another writer has made that content its own.
 		}
 	}
 	return false

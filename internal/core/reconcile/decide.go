@@ -179,7 +179,7 @@ func (d *decision) act() Step {
 			d.dueBy(d.now)
 		}
 	}
-	d.Recheck = d.find(func(c finding.Tracked) bool { return c.Kind == finding.Unshipped && c.State == finding.Open }) != nil
+	d.Recheck = d.find(func(c finding.Tracked) bool { return c.AwaitsCode() && c.State == finding.Open }) != nil
 	switch {
 	case d.need != nil:
 		return nil

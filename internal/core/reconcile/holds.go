@@ -28,6 +28,7 @@ func (d *decision) caseOf(c finding.Tracked) (k verdict.Case, ok bool) {
 		k.Inactive.Ref = c.From
 		return k, d.Exists()
 	case at >= 0:
+		k.Over = k.Over || d.movedOff(c, at)
 		k.Move, k.Later = k.Blame.Moves[len(d.Past)+at], k.Blame.Moves[len(d.Past)+at+1:]
 		if c.NeverRan() && c.Gate == finding.Stopped { // It is judged as if it were live.
 			k.Later = sinceStop(k.Later)
@@ -68,7 +69,8 @@ func (d *decision) putToHolds(c *finding.Tracked) (target Target, free bool) {
 		d.read(&k, verdict.NeedTrouble, c, &target)
 	}
 	later, unknown := k.UnknownSince()
-	unread := d.failure != "" && slices.Contains([]finding.Repair{finding.Unproven, finding.MovingTag, finding.Off}, hold.Reason)
+	unread := d.failure != "" && (slices.Contains([]finding.Repair{finding.Unproven, finding.MovingTag, finding.Off}, hold.Reason) ||
+		hold.Reason == finding.Unsupported && k.Have&verdict.NeedStack != 0 && d.ownStack == nil)
 	switch {
 	case d.need != nil, hold.Needs != 0:
 		return target, false

@@ -114,12 +114,30 @@ func (d *decision) toRepair(r Request) []finding.Tracked {
 		if c.Gate == finding.Waiting {
 			return []finding.Tracked{c}
 		}
-		d.focus(c.Key)
+		if d.focus(c.Key); c.Kind == finding.Unshipped {
+			c = d.allUnshipped(c)
+		}
 		if rival, ok := chosen[d.current(c)]; !ok || cmp.Or(rank[c.Kind]-rank[rival.Kind], c.Time.Compare(rival.Time)) >= 0 {
 			chosen[d.current(c)] = c
 		}
 	}
 	return slices.SortedFunc(maps.Values(chosen), func(a, b finding.Tracked) int { return strings.Compare(a.ID, b.ID) })
+}
+
+// allUnshipped returns the open unshipped finding about the code's latest revision, with the edits
+// of all the others in its plan. To ship only some would deploy a definition that nobody wrote.
+func (d *decision) allUnshipped(latest finding.Tracked) finding.Tracked {
+	var plan finding.Plan
+	for _, c := range d.Findings {
+		if c.Kind == finding.Unshipped && c.State == finding.Open {
+			plan.Fields, plan.Images = append(plan.Fields, c.Plan.Fields...), append(plan.Images, c.Plan.Images...)
+			if latest.From.Below(c.From) {
+				latest = c
+			}
+		}
+	}
+	latest.Plan = plan
+	return latest
 }
 
 func (d *decision) proposeRepairs(r Request) Step {

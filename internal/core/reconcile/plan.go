@@ -74,22 +74,22 @@ func (d *decision) namer(c finding.Tracked) *taskdef.Definition {
 
 // outstanding returns what is left of a finding's lost or unshipped settings. It reports false if that cannot be told.
 func (d *decision) outstanding(c finding.Tracked) (finding.Plan, bool) {
-	live := d.current(c)
-	if c.Kind == finding.LostSetting && d.Revisions[live].SettingsHash == d.Revisions[c.To].SettingsHash {
+	live, word := d.current(c), c.From
+	if !c.AwaitsCode() && d.Revisions[live].SettingsHash == d.Revisions[c.To].SettingsHash {
 		return c.Plan, true
 	}
-	// What the fields are held against: the move that lost them, or what the code says now.
-	other := c.To
-	if c.Kind == finding.Unshipped && d.blame() != nil {
-		other = cmp.Or(d.blame().Written(fact.Ref{}), c.From)
+	if c.AwaitsCode() && d.blame() != nil {
+		if written := d.blame().Written(fact.Ref{}); c.Kind == finding.Unshipped || c.To.Below(written) {
+			word = cmp.Or(written, word)
+		}
 	}
-	switch from, against, now := d.body(c.From), d.body(other), d.body(live); {
-	case from == nil || against == nil || now == nil:
+	switch from, to, said, now := d.body(c.From), d.body(c.To), d.body(word), d.body(live); {
+	case from == nil || to == nil && c.Kind == finding.LostSetting || said == nil || now == nil:
 		return c.Plan, false
 	case c.Kind == finding.Unshipped:
-		return verdict.StillUnshipped(d.rules, c.Plan, from, against, now), true
+		return verdict.StillUnshipped(d.rules, c.Plan, from, said, now), true
 	default:
-		return verdict.StillLost(c.Plan, from, against, now), true
+		return verdict.StillLost(c, from, to, said, now), true
 	}
 }
 
@@ -158,6 +158,10 @@ func (d *decision) locate(target Target, first fact.Ref) Target {
 // themselves: what changed, and what would stand in the way of a repair.
 func (d *decision) describe(c *finding.Tracked) {
 	if c.Changes != nil {
+		if c.State == finding.Open && c.Kind == finding.Unshipped && d.Exists() { // A hotfix since may be to one of its fields.
+			_, made := d.plan(*c, taskdef.Neither)
+			c.Conflict = made.Conflict
+		}
 		return
 	}
 	c.Changes = []finding.Change{}

@@ -2,6 +2,7 @@ package taskdef
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,12 +49,17 @@ func (d *Definition) problems() (found []string) {
 
 	var essential, routesLogs, needsRouter, needsRole bool
 	var cpu, memory int
-	ports := map[string]bool{}
+	ports, startsAfter := map[string]bool{}, map[string][]string{}
 	for _, c := range containers {
-		name := label(c.get("name").scalar())
+		own := c.get("name").scalar()
+		name := label(own)
+		needFirst := func(other string) {
+			needContainer(other)
+			startsAfter[own] = append(startsAfter[own], other)
+		}
 		for _, dependency := range c.get("dependsOn").entries() {
 			on := dependency.get("containerName").scalar()
-			needContainer(on)
+			needFirst(on)
 			target := d.container(on)
 			note(dependency.get("condition").scalar() == "HEALTHY" &&
 				target.get("healthCheck") == nil, "%s waits for the health check of %s, which has none", name, label(on))
@@ -62,10 +68,10 @@ func (d *Definition) problems() (found []string) {
 		}
 		for _, link := range c.get("links").entries() {
 			linked, _, _ := strings.Cut(link.scalar(), ":")
-			needContainer(linked)
+			needFirst(linked)
 		}
 		for _, from := range c.get("volumesFrom").entries() {
-			needContainer(from.get("sourceContainer").scalar())
+			needFirst(from.get("sourceContainer").scalar())
 		}
 		for _, mount := range c.get("mountPoints").entries() {
 			volume := mount.get("sourceVolume").scalar()
@@ -94,7 +100,8 @@ func (d *Definition) problems() (found []string) {
 		essential = essential || c.get("essential") == nil
 		routesLogs = routesLogs || c.get("firelensConfiguration") != nil
 		needsRouter = needsRouter || c.get("logConfiguration").get("logDriver").scalar() == "awsfirelens"
-		needsRole = needsRole || c.get("secrets") != nil || c.get("repositoryCredentials") != nil || c.get("environmentFiles") != nil
+		needsRole = needsRole || c.get("secrets") != nil || c.get("repositoryCredentials") != nil || c.get("environmentFiles") != nil ||
+			c.get("logConfiguration").get("secretOptions") != nil
 		cpu += figure(c.get("cpu"))
 		reserved := c.get("memoryReservation")
 		if reserved == nil {
@@ -105,10 +112,24 @@ func (d *Definition) problems() (found []string) {
 	note(!essential, "no container is essential")
 	note(needsRouter && !routesLogs, "logs go to FireLens, whose container is gone")
 	note(needsRole && d.normal.get("executionRoleArn") == nil, "it has secrets and no execution role")
+	note(hasCycle(startsAfter), "its containers wait for each other in a circle")
+	note(d.normal.get("taskRoleArn") == nil && slices.ContainsFunc(d.normal.get("volumes").entries(), func(v node) bool {
+		return v.get("efsVolumeConfiguration").get("authorizationConfig").get("iam").scalar() == "ENABLED"
+	}), "it mounts EFS with IAM authorization and has no task role")
 	for name, sum := range map[string]int{"cpu": cpu, "memory": memory} {
 		note(d.normal.get(name) != nil && sum > figure(d.normal.get(name)), "the containers need more cpu or memory than the task has")
 	}
 	return found
+}
+
+// hasCycle reports whether any container is left once all that wait for no other have been taken away. It empties waits of those.
+func hasCycle(waits map[string][]string) bool {
+	for range len(waits) {
+		maps.DeleteFunc(waits, func(_ string, others []string) bool {
+			return !slices.ContainsFunc(others, func(other string) bool { return waits[other] != nil })
+		})
+	}
+	return len(waits) > 0
 }
 
 // figure reads a whole number. Anything else counts as none.

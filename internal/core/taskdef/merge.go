@@ -150,6 +150,11 @@ func (f Field) split() (container, rest string) {
 	return "", string(f)
 }
 
+// In reports whether a field is one of a container's.
+func (f Field) In(container string) bool {
+	return strings.HasPrefix(string(f), "containers["+label(container)+"].")
+}
+
 // decides reports whether f is other, or decides what it may be.
 func (f Field) decides(other Field) bool {
 	container, name := f.split()

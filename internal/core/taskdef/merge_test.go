@@ -68,6 +68,23 @@ func TestAMergeKeepsWhatEachSideChanged(t *testing.T) {
 			problem: "it refers to the container proxy, which is gone",
 		},
 		"a role is gone": {base: side{task: role}, other: side{`"secrets":[{"name":"A","valueFrom":"p"}]`, role}, problem: "it has secrets and no execution role"},
+		"a log's secret needs it too": {
+			base:    side{task: role},
+			other:   side{`"logConfiguration":{"logDriver":"splunk","secretOptions":[{"name":"A","valueFrom":"p"}]}`, role},
+			problem: "it has secrets and no execution role",
+		},
+		"a volume needs the task's role": {
+			base: side{task: `"taskRoleArn":"r"`},
+			other: side{task: `"taskRoleArn":"r","volumes":[{"name":"data",
+				"efsVolumeConfiguration":{"fileSystemId":"fs-1","authorizationConfig":{"iam":"ENABLED"}}}]`},
+			problem: "it mounts EFS with IAM authorization and has no task role",
+		},
+		"each container waits for the other": {
+			base:    side{container: `"cpu":0` + sidecar},
+			live:    side{container: `"cpu":0` + sidecar + `,"links":["app"]`},
+			other:   side{container: `"dependsOn":[{"containerName":"proxy","condition":"START"}]` + sidecar},
+			problem: "its containers wait for each other in a circle",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			def := func(s side) *taskdef.Definition { return withApp(t, s.container, s.task) }

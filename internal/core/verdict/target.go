@@ -59,7 +59,7 @@ func (r Restore) Target() Target {
 	live, layout := r.Live.WithImages(r.Images), taskdef.NewLayout(r.Named, r.From, r.To, r.Live)
 	merge := taskdef.Merge{
 		Base: r.To, Live: live, Other: r.From, Layout: layout, Prefer: r.Prefer,
-		Only: append([]taskdef.Field{}, r.Plan.Fields...), Contested: r.Plan.Contested,
+		Only: append([]taskdef.Field{}, r.Plan.Fields...), Contested: slices.Concat(r.Plan.Contested, r.misplaced(live)),
 	}
 	merged := merge.Result()
 	// An image was built for a platform, so that conflicts with the other side's image.
@@ -86,6 +86,19 @@ func (r Restore) Target() Target {
 	return target
 }
 
+// misplaced returns the lost fields of each container that has given way to one with another name and another repository.
+// Only that they are the last on each side pairs those two, so the settings of one may be wrong for the other.
+func (r Restore) misplaced(live *taskdef.Definition) (fields []taskdef.Field) {
+	from, now := taskdef.MatchContainers(r.Named.Images(), r.From.Images()), taskdef.MatchContainers(r.Named.Images(), live.Images())
+	for container, was := range from {
+		is := now[container]
+		if is != "" && is != was && taskdef.ParseImage(live.Images()[is]).Repository != taskdef.ParseImage(r.From.Images()[was]).Repository {
+			fields = append(fields, only(r.Plan.Fields, func(f taskdef.Field) bool { return f.In(container) })...)
+		}
+	}
+	return fields
+}
+
 // unbuilt reports whether a target has an image that only one side has, on another platform than that side's.
 func unbuilt(target, side, other *taskdef.Definition) bool {
 	theirs, others := slices.Collect(maps.Values(side.Images())), slices.Collect(maps.Values(other.Images()))
@@ -97,11 +110,15 @@ func unbuilt(target, side, other *taskdef.Definition) bool {
 		})
 }
 
-// StillLost returns the part of a lost-setting's plan that is still to be put back: what has not been changed again.
-func StillLost(plan finding.Plan, from, to, live *taskdef.Definition) finding.Plan {
+// StillLost returns the part of a lost-setting's plan that is still to be put back:
+// what has not been changed again, in the service or, if the code had set it, in the code's last word.
+func StillLost(c finding.Tracked, from, to, word, live *taskdef.Definition) finding.Plan {
 	layout := taskdef.NewLayout(to, from)
-	lost, now := layout.Values(to), layout.Values(live)
-	return finding.Plan{Fields: only(plan.Fields, func(f taskdef.Field) bool { return now[f] == lost[f] })}
+	had, lost, said, now := layout.Values(from), layout.Values(to), layout.Values(word), layout.Values(live)
+	return finding.Plan{Fields: only(c.Plan.Fields, func(f taskdef.Field) bool {
+		coded := slices.ContainsFunc(c.Fields, func(set finding.Field) bool { return set.Name == f && set.SetBy.Tool.Infrastructure() })
+		return now[f] == lost[f] && (!coded || said[f] == had[f])
+	})}
 }
 
 // StillUnshipped returns the part of an unshipped revision's plan that the code's last word still has and the service lacks.
