@@ -108,6 +108,12 @@ func (m Move) Repeats() bool {
 	return len(lost) == 0 && m.Unedited || len(lost) > 0 && len(only(lost, func(s Swap) bool { return s.Repeat })) == len(lost)
 }
 
+// Edits reports whether any of the ways in which the code's move differs from its baseline is an edit.
+func (m Move) Edits() bool {
+	return !m.Unedited && (slices.ContainsFunc(m.Changes, func(c Change) bool { return c.Edit }) ||
+		slices.ContainsFunc(m.Swaps, func(s Swap) bool { return !s.Repeat }))
+}
+
 // Seconds reports whether a move replaced, at a hook, a deployment that was going back from the same release, and was no accident.
 func (r Rules) Seconds(m Move) bool {
 	wentBack := func(s Swap) bool {

@@ -136,8 +136,22 @@ func (d Deployment) Shown() Outcome {
 	return d.Outcome
 }
 
-// applyHooks says what the hooks of the timeline's ith entry did to it.
-func applyHooks(timeline []Deployment, i int, hooks []Hook) {
+// applyHooks says what hooks did to a timeline's entries. Nothing starts on a gated service until its hook is answered
+// or times out, so one that was replaced sooner than that, with no word of its hook, is taken to have been held by it.
+func (s Service) applyHooks(timeline []Deployment) {
+	for i, entry := range timeline {
+		switch rollout, _ := s.Rollout(entry.ID); {
+		case entry.Revival:
+		case len(rollout.Hooks) > 0:
+			applyOwnHooks(timeline, i, rollout.Hooks)
+		case entry.Outcome == Replaced && s.Hooks.gatedAt(entry.Start) && timeline[i+1].Start.Sub(entry.Start) < GateTimeout:
+			timeline[i].Outcome = Unstarted
+		}
+	}
+}
+
+// applyOwnHooks says what the hooks of the timeline's ith entry did to it.
+func applyOwnHooks(timeline []Deployment, i int, hooks []Hook) {
 	entry, next := &timeline[i], &Deployment{}
 	if i+1 < len(timeline) {
 		next = &timeline[i+1]
@@ -199,11 +213,17 @@ type HookSetup struct {
 	Others bool `json:"others,omitempty"`
 	// Lookalike says that one of those has more stages, and at the gate's stage cannot be told from it.
 	Lookalike bool `json:"lookalike,omitempty"`
-	// GatedAt is when it was last found to have the gate's.
-	GatedAt time.Time `json:"gatedAt,omitzero"`
+	// GatedSince and GatedAt are when it was first and last found to have the gate's.
+	GatedSince time.Time `json:"gatedSince,omitzero"`
+	GatedAt    time.Time `json:"gatedAt,omitzero"`
 	// Told is the news that people last had, or needed no telling of, at ToldAt.
 	Told   HookNews  `json:"told,omitempty"`
 	ToldAt time.Time `json:"toldAt,omitzero"`
+}
+
+// gatedAt reports whether the service was found to have the gate's hook both before a time and since.
+func (h HookSetup) gatedAt(at time.Time) bool {
+	return !h.GatedSince.IsZero() && h.GatedSince.Unix() <= at.Unix() && at.Unix() <= h.GatedAt.Unix()
 }
 
 // HookNews is a way in which a service's hooks and the Gate parameter have come apart.
@@ -231,7 +251,7 @@ func (s Snapshot) HookSetup(at time.Time) HookSetup {
 	setup := HookSetup{At: at}
 	for _, hook := range s.DeploymentConfiguration.LifecycleHooks {
 		if hook.IsGate() {
-			setup.Gate, setup.GatedAt = true, at
+			setup.Gate, setup.GatedSince, setup.GatedAt = true, at, at
 		} else {
 			setup.Others, setup.Lookalike = true, setup.Lookalike || hook.pausesLikeGate()
 		}
@@ -249,6 +269,6 @@ func (h HookSetup) merge(other HookSetup) HookSetup {
 	if other.ToldAt.After(h.ToldAt) {
 		h.Told, h.ToldAt = other.Told, other.ToldAt
 	}
-	h.GatedAt = latest(h.GatedAt, other.GatedAt)
+	h.GatedSince, h.GatedAt = earliest(h.GatedSince, other.GatedSince), latest(h.GatedAt, other.GatedAt)
 	return h
 }

@@ -60,3 +60,24 @@ func TestWhatAHookDoesToItsDeployment(t *testing.T) {
 		}
 	}
 }
+
+func TestAGatedDeploymentThatIsReplacedWithNoWordOfItsHookNeverStarted(t *testing.T) {
+	minute := func(n int) time.Time { return time.Date(2026, 10, 5, 9, n, 0, 0, time.UTC) }
+	for name, c := range map[string]struct {
+		gatedSince, gatedAt, replacedAt int
+		want                            fact.Outcome
+	}{
+		"before the timeout":     {0, 12, 12, fact.Unstarted},
+		"after it":               {0, 16, 16, fact.Replaced},
+		"the gate came later":    {11, 12, 12, fact.Replaced},
+		"the gate may have gone": {0, 9, 12, fact.Replaced},
+	} {
+		service := fact.Service{
+			Hooks:    fact.HookSetup{GatedSince: minute(c.gatedSince), GatedAt: minute(c.gatedAt)},
+			Rollouts: []fact.Rollout{{ID: "n", CreatedAt: minute(10)}, {ID: "next", CreatedAt: minute(c.replacedAt)}},
+		}
+		if got := service.Timeline()[0].Outcome; got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}

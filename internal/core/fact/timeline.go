@@ -87,11 +87,7 @@ func (s Service) Timeline() []Deployment {
 			entry.Unsettled = true
 		}
 	}
-	for i, entry := range timeline {
-		if rollout, _ := s.Rollout(entry.ID); !entry.Revival {
-			applyHooks(timeline, i, rollout.Hooks)
-		}
-	}
+	s.applyHooks(timeline)
 	return slices.DeleteFunc(timeline, func(d Deployment) bool { return d.Start.Before(latest(s.Horizon, began)) })
 }
 

@@ -64,9 +64,12 @@ func (d *decision) nextRepair() *Proposal {
 		default:
 			return &Proposal{Subject: d.Subject, Purpose: fact.ForRepair, Finding: c.Finding, Current: d.Runs()[0], Target: target}
 		}
-		if !c.Pending {
+		if c.Pending {
+			continue
+		}
+		// A write that got no answer may have been made.
+		if d.lookAgain(c); !slices.ContainsFunc(d.Intents, func(n fact.Intent) bool { return n.Finding == c.ID }) {
 			d.Budget = d.Budget.Refund(c.ID)
-			d.lookAgain(c)
 		}
 	}
 	return nil

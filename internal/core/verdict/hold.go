@@ -129,7 +129,7 @@ var holds = []hold{
 
 	{finding.ByHand, moves, lostRelease, 0, (*trial).lostAPersons},
 	{finding.ByHand, moves, repeated, 0, func(c *trial) bool {
-		return c.Blame.ByHand(c.Move.By) && c.Move.Unedited && c.because("%s applied by hand, and edited nothing", c.Move.By)
+		return c.Blame.ByHand(c.Move.By) && !c.Move.Edits() && c.because("%s applied by hand, and edited nothing", c.Move.By)
 	}},
 	{finding.ByHand, inactive, 0, 0, func(c *trial) bool {
 		return c.Blame.ByHand(c.Inactive.DeregisteredBy) && c.because("%s deregistered it", c.Inactive.DeregisteredBy)

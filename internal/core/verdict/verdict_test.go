@@ -147,6 +147,7 @@ func TestEachConditionOfAnAccident(t *testing.T) {
 		{"3: the code was never here", "ci a:1; ci a:2; tf :1", "may-be-meant"},
 		{"3: it says so", "tf a:1; ci a:2; meant :1", "may-be-meant"},
 		{"3: a bare apply by hand", "tf a:1; ci a:2; laptop :1", "by-hand"},
+		{"3: or one that only caught up with the release's settings", "tf a:1; ci a:2 Q=1; laptop a:1 Q=1", "by-hand"},
 		{"3: or with an IAM user's keys", "tf a:1; ci a:2; keys a:1", "by-hand"},
 		{"4: still rolling", "tf a:1; ci a:2 rolling; tf :1", "unproven"},
 		{"4: it has failed since", "tf a:1; ci a:2; ci :2 failed; tf :1", "unproven"},
