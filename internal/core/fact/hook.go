@@ -45,9 +45,10 @@ type Hook struct {
 	OnTimeout string    `json:"onTimeout,omitempty"`
 	Since     time.Time `json:"since,omitzero"`
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
-	// Asked says that the guard left the answer to people, and Waved that revguard set out to let it go on.
-	Asked bool `json:"asked,omitempty"`
-	Waved bool `json:"waved,omitempty"`
+	// Asked says that the guard left the answer to people. Waved says that revguard set out to let it go on, and Halted to roll it back.
+	Asked  bool `json:"asked,omitempty"`
+	Waved  bool `json:"waved,omitempty"`
+	Halted bool `json:"halted,omitempty"`
 }
 
 // IsGate reports whether the hook has the gate's shape. Any other is its owner's to answer.
@@ -82,7 +83,7 @@ func mergeHooks(a, b []Hook) (hooks []Hook) {
 		}
 		h.Deployment, h.Stage = max(h.Deployment, hook.Deployment), max(h.Stage, hook.Stage)
 		h.Pause, h.OnTimeout = h.Pause || hook.Pause, max(h.OnTimeout, hook.OnTimeout)
-		h.Asked, h.Waved = h.Asked || hook.Asked, h.Waved || hook.Waved
+		h.Asked, h.Waved, h.Halted = h.Asked || hook.Asked, h.Waved || hook.Waved, h.Halted || hook.Halted
 		// A read knows only when the deployment began, and the hook's event when the hook did.
 		h.Since, h.ExpiresAt = latest(h.Since, hook.Since), latest(h.ExpiresAt, hook.ExpiresAt)
 	}

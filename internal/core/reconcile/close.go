@@ -90,7 +90,7 @@ func (d *decision) mayBeReplaced() bool {
 func (d *decision) leftInTime(c finding.Tracked) bool {
 	for i := len(d.timeline) - 1; i > 0; i-- {
 		if d.timeline[i-1].Revision == c.From {
-			return d.timeline[i].Start.Before(c.WaitEnded)
+			return d.timeline[i].Start.Before(c.WaitEnded) && !d.timeline[i].Followed()
 		}
 	}
 	return false

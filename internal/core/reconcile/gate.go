@@ -94,7 +94,8 @@ func (d *decision) answerGate() Step {
 	case d.answerRefused:
 		return Retry{After: retryTime, Why: "ECS refused the answer to a hook that it still shows as waiting"}
 	default:
-		held.Waved = gate == finding.Passed // It is saved first, since ECS's event does not say who answered.
+		// It is saved first, since ECS's event does not say who answered.
+		held.Waved, held.Halted = gate == finding.Passed, gate == finding.Stopped
 		d.Service = d.Service.Merge(held.Facts())
 		return Answer{Held: held, Pass: held.Waved}
 	}

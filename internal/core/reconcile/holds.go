@@ -31,8 +31,9 @@ func (d *decision) caseOf(c finding.Tracked) (k verdict.Case, ok bool) {
 		k.Over = k.Over || d.movedOff(c, at)
 		k.Move, k.Later = k.Blame.Moves[len(d.Past)+at], k.Blame.Moves[len(d.Past)+at+1:]
 		if c.NeverRan() && c.Gate == finding.Stopped { // It is judged as if it were live.
+			hook, _ := d.Service.Gate(k.Move.ID)
 			k.Later = sinceStop(k.Later)
-			k.Over = len(k.Later) > 0
+			k.Over = len(k.Later) > 0 || !hook.Halted // Whoever else stopped it may not want its edits.
 		}
 		return k, d.Exists()
 	}

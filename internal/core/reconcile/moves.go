@@ -125,8 +125,8 @@ func (d *decision) judgeMove(i int, c *finding.Tracked, facts string) {
 	if news && early && (d.unexplained(i, m) || d.failure != "" || m.Followed()) && d.waiting(m.Start.Add(d.Settings.Settle)) {
 		return
 	}
-	if v.Kind != "" && c == nil && m.Followed() && m.By.Tool == fact.Revguard && !d.fresh() {
-		return // That look shows whether the copy was for a service.
+	if v.Kind != "" && c == nil && m.Followed() && !d.fresh() {
+		return // That look shows whether a service runs the same, or the copy was for one.
 	}
 	d.Judged[m.Key] = facts
 	switch {

@@ -67,12 +67,21 @@ func (d *decision) nextRepair() *Proposal {
 		if c.Pending {
 			continue
 		}
-		// A write that got no answer may have been made.
-		if d.lookAgain(c); !slices.ContainsFunc(d.Intents, func(n fact.Intent) bool { return n.Finding == c.ID }) {
+		if d.lookAgain(c); !d.mayHaveWritten(c.ID) {
 			d.Budget = d.Budget.Refund(c.ID)
 		}
 	}
 	return nil
+}
+
+// mayHaveWritten reports whether a deployment may be that of a finding's write which got no answer.
+func (d *decision) mayHaveWritten(id string) bool {
+	return slices.ContainsFunc(d.Intents, func(n fact.Intent) bool {
+		since := d.timeline[position(d.timeline, n.Over)+1:]
+		return n.Finding == id && slices.ContainsFunc(since, func(entry fact.Deployment) bool {
+			return entry.Revision == n.Target || entry.Revision.IsZero()
+		})
+	})
 }
 
 // resume takes up a finding that was held for a read that failed, or for a busy stack that has settled.
