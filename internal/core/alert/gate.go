@@ -69,7 +69,8 @@ func (m *Message) gateAdvice(f finding.Finding, site finding.Site) {
 		return
 	}
 	if f.ReplacedBy.IsZero() {
-		m.say("If it was meant", "Apply again with revguard-meant in the user agent, as TF_APPEND_USER_AGENT=revguard-meant sets it, or run:",
+		m.say("If it was meant",
+			"Apply again with revguard-meant in the user agent, as TF_APPEND_USER_AGENT=revguard-meant sets it, or run:",
 			site.Command("rollback", []string{string(f.Subject)}, "--to", f.To.String()))
 	}
 }

@@ -63,7 +63,8 @@ func happened(f finding.Finding) string {
 	if f.Displaced.IsZero() {
 		return account(f)
 	}
-	return account(f) + fmt.Sprintf(" It also displaced %s, which was waiting at a hook and never ran. No repair deploys that.", f.Displaced)
+	return fmt.Sprintf("%s It also displaced %s, which was waiting at a hook and never ran. No repair deploys that.",
+		account(f), f.Displaced)
 }
 
 // account tells what a finding is about.

@@ -88,7 +88,8 @@ func WithEchoes(changes []Deployment, family []Revision, services [][]Deployment
 				return d.Revision == change.Revision && d.Purpose != ""
 			})
 			ran := ranBefore(timeline, change)
-			return copied || len(ran) > 0 && maps.Equal(revisions[ran[len(ran)-1].Revision].Images, images) && !overwrote(ran, revisions, brings)
+			runs := len(ran) > 0 && maps.Equal(revisions[ran[len(ran)-1].Revision].Images, images)
+			return copied || runs && !overwrote(ran, revisions, brings)
 		})
 	}
 	return changes

@@ -214,7 +214,8 @@ type HookSetup struct {
 	Others bool `json:"others,omitempty"`
 	// Lookalike says that one of those has more stages, and at the gate's stage cannot be told from it.
 	Lookalike bool `json:"lookalike,omitempty"`
-	// GatedSince and GatedAt are when it was first and last found to have the gate's.
+	// GatedAt is when it was last found to have the gate's. GatedSince is when revguard first saw that
+	// for itself: CloudTrail's history reaches back to before any hook's event was heard.
 	GatedSince time.Time `json:"gatedSince,omitzero"`
 	GatedAt    time.Time `json:"gatedAt,omitzero"`
 	// Told is the news that people last had, or needed no telling of, at ToldAt.
@@ -252,7 +253,7 @@ func (s Snapshot) HookSetup(at time.Time) HookSetup {
 	setup := HookSetup{At: at}
 	for _, hook := range s.DeploymentConfiguration.LifecycleHooks {
 		if hook.IsGate() {
-			setup.Gate, setup.GatedSince, setup.GatedAt = true, at, at
+			setup.Gate, setup.GatedAt = true, at
 		} else {
 			setup.Others, setup.Lookalike = true, setup.Lookalike || hook.pausesLikeGate()
 		}

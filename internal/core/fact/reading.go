@@ -23,7 +23,9 @@ func (f *SubjectFacts) Observe(r Reading) bool {
 	case !r.Missing() && f.Subject.IsJob():
 		job = job.Merge(r.Job)
 	case !r.Missing():
-		service = service.Merge(r.Service.Facts()).Merge(Service{Hooks: r.Service.HookSetup(r.At)})
+		hooks := r.Service.HookSetup(r.At)
+		hooks.GatedSince = hooks.GatedAt
+		service = service.Merge(r.Service.Facts()).Merge(Service{Hooks: hooks})
 	case !f.Exists(), r.At.Sub(service.CreatedAt) < StaleFor:
 	case f.MissingSince.IsZero(), r.At.Sub(f.MissingSince) < StaleFor:
 		missingSince = earliest(f.MissingSince, r.At)

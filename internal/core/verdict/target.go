@@ -92,7 +92,8 @@ func (r Restore) misplaced(live *taskdef.Definition) (fields []taskdef.Field) {
 	from, now := taskdef.MatchContainers(r.Named.Images(), r.From.Images()), taskdef.MatchContainers(r.Named.Images(), live.Images())
 	for container, was := range from {
 		is := now[container]
-		if is != "" && is != was && taskdef.ParseImage(live.Images()[is]).Repository != taskdef.ParseImage(r.From.Images()[was]).Repository {
+		had, has := taskdef.ParseImage(r.From.Images()[was]), taskdef.ParseImage(live.Images()[is])
+		if is != "" && is != was && has.Repository != had.Repository {
 			fields = append(fields, only(r.Plan.Fields, func(f taskdef.Field) bool { return f.In(container) })...)
 		}
 	}
