@@ -85,10 +85,10 @@ func (c comparison) change(d difference) Change {
 	}
 }
 
-// overruled reports whether another kind of writer had chosen the value that is sent after the baseline's
-// was set. Nothing overrules a stamp, and to lack a field is not to have taken on a person's removal of it.
+// overruled reports whether another kind of writer had chosen the value that is sent after the baseline's was set.
+// Nothing overrules a stamp. Of removals only the code's counts: to lack a field is not to have taken on another's removal.
 func (d difference) overruled() bool {
-	return d.brought.At.After(d.setter.At) && d.brought.Role != d.setter.Role && !d.stamp && (d.sent != "" || d.brought.Role != Person)
+	return d.brought.At.After(d.setter.At) && d.brought.Role != d.setter.Role && !d.stamp && (d.sent != "" || d.brought.Role == Code)
 }
 
 // isEdit reports whether the mover chose a difference.
@@ -113,8 +113,8 @@ func (c comparison) isEdit(d difference) bool {
 	return unlikeWord || resized && d.brought.Role == Pipeline
 }
 
-// copiesALoss reports whether a difference comes of starting from the family's newest revision. A release then
-// brings back a person's patch that the service had gone back from, and the code deploys a pipeline's revision without its own setting.
+// copiesALoss reports whether a difference comes of starting from the family's newest revision. A release then brings back
+// a person's patch that the service had gone back from, and the code deploys a pipeline's revision without its own setting.
 func (c comparison) copiesALoss(d difference) bool {
 	m := c.move
 	if m.Mover.Role == Code {

@@ -80,6 +80,7 @@ func TestEachLineOfTheTableOfMoves(t *testing.T) {
 		{"6: a release repeats what it had before its rollback", "tf a:1 X=1; ci a:2 X=2; ci :1; tf a:1 X=3; ci a:3 X=2", "lost-setting warning"},
 		{"6: the code deploys a pipeline's revision that lacks its setting", "tf a:1 X=1; tf a:1 X=2; ci a:1 X=1 unsent; tf :3", "lost-setting warning"},
 		{"6: the code lacks what a person once removed", "tf a:1; ci a:2 Q=1; console a:2; ci a:3 Q=1; tf a:3", "lost-setting warning"},
+		{"6: or what an unknown caller did", "tf a:1; ci a:2 Q=1; ?ci a:1; ci a:3 Q=1; tf a:3", "lost-setting warning"},
 		{"6: a setting is wiped again", "tf a:1; ci a:2 Q=1; tf a:2; ci a:3 Q=1; tf a:3", "lost-setting warning"},
 		{"6: a setting that a person took back", "tf a:1 X=1; tf a:1 X=2; console :1; tf a:1 X=2 Y=1", "lost-setting warning"},
 		{"7: a new value", "tf a:1 X=1; console a:1 X=2; tf a:1 X=3", ""},
