@@ -57,6 +57,9 @@ func (b *Blame) changes(m *Move) (changes []Change) {
 		}
 		c.words[Code] = c.word
 	}
+	if len(m.LostImages()) > 0 && m.Baseline.Revision.Below(b.Pipeline) {
+		delete(c.words, Pipeline) // The service had gone back to an earlier release, which keeps what later ones dropped.
+	}
 	c.resized = slices.ContainsFunc(c.sent.differing(c.word), func(part taskdef.Part) bool { return part.Name == taskdef.Sizes })
 	for _, part := range c.sent.differing(c.baseline) {
 		d := difference{
