@@ -24,7 +24,7 @@ var (
 const quick, quickWithFaults = 40, 6
 
 // found are seeds that show a bug too rare for the quick set to meet.
-var found = []uint64{301681, 500717, 1401159}
+var found = []uint64{301681, 500717, 1401159, 1700747}
 
 // leastRepaired is a floor under the share of all accidents that are repaired, far below what
 // is measured. Without it, a guard that only warned would pass.

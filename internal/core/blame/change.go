@@ -123,6 +123,9 @@ func (c comparison) copiesALoss(d difference) bool {
 	if m.Mover.Role == Code {
 		return c.registrant(m.Revision).Role == Pipeline && d.setter.Role == Code && c.written.has(d.part, d.had)
 	}
-	patch := d.brought.Role == Person && c.words[Person].has(d.part, d.sent) && !c.word.has(d.part, d.sent)
-	return patch && m.Mover.Role == Pipeline && m.IsRelease() && m.Baseline.Revision.Below(c.Person)
+	left := slices.ContainsFunc(c.Runs, func(run Run) bool {
+		return run.Ran() && run.Owner == d.brought && m.Baseline.Revision.Below(run.Revision)
+	})
+	patch := d.brought.Role == Person && !c.word.has(d.part, d.sent) && !c.written.has(d.part, d.sent)
+	return patch && left && m.Mover.Role == Pipeline && m.IsRelease()
 }

@@ -127,12 +127,13 @@ func (b *Blame) claim(ref fact.Ref, by Setter, chosen bool) {
 		}
 		// Code that has what a pipeline or a person has since replaced was brought up to date too early.
 		late := by.Role == Code && setter.Role != Code && b.Values[live.token(part)].Role == setter.Role
+		overHotfix := b.Values[live.token(part)].Is(Person)
 		switch {
 		case !known, source < 0 && chosen && !late, by.At.Before(setter.At) && !b.record.Revisions.IsCopy(ref):
 			setter = by
 			delete(b.Values, tokenOf(part, ""))
-		case source != 0 && !setter.Sure() && by.Sure() && by.By.Principal == setter.By.Principal && by.Role == Pipeline:
-			setter = by // Now a call shows which tool sends it.
+		case source != 0 && !setter.Sure() && by.Sure() && by.By.Principal == setter.By.Principal && by.Role == Pipeline && !overHotfix:
+			setter = by // Now a call shows which tool sends it. That must not make it newer than a hotfix.
 		case source == 2 && by.Is(Pipeline) && setter.Role == Person && !sources[3].has(part, digest):
 			setter.By, setter.Role = by.By, by.Role // The person has dropped it, and the pipeline still sends it.
 		}

@@ -277,7 +277,8 @@ func (b *Blame) noteWord(m *Move) {
 			b.noteStamps(m)
 		}
 	case Person:
-		if b.Person = m.Revision; !m.returns() {
+		// A person who edits what a service runs has not chosen to drop what its follower had besides.
+		if b.Person = m.Revision; !m.returns() && !m.Echo {
 			b.claimAbsences(m.Revision, m.Baseline.Revision, m.Mover)
 		}
 	case Repair: // An operator who puts back a value that had been overruled has chosen it anew.
