@@ -169,7 +169,7 @@ var holds = []hold{
 	{finding.Superseded, all, 0, 0, (*trial).superseded},
 	{finding.UnknownCaller, moves, 0, 0, func(c *trial) bool {
 		later, found := c.UnknownSince()
-		return found && c.because("CloudTrail does not say who has deployed %s since", cmp.Or(later.Revision.String(), "the service"))
+		return found && c.because("too little is known of a later deployment, of %s", cmp.Or(later.Revision.String(), "some revision"))
 	}},
 	// No write goes ahead on a read that failed.
 	{finding.Unproven, all, goodRelease, 0, func(c *trial) bool { return c.Read.Failure != "" && c.because("%s", c.Read.Failure) }},

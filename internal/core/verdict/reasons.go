@@ -184,10 +184,10 @@ func (c *trial) superseded() bool {
 	})
 }
 
-// UnknownSince returns the last deployment since the move whose writer is not known, if there is one.
+// UnknownSince returns the last deployment since the move whose writer or content is not known, if there is one.
 func (c Case) UnknownSince() (blame.Move, bool) {
 	for _, m := range slices.Backward(c.Later) {
-		if m.Mover.Role == blame.Unknown && !m.Revival {
+		if (m.Mover.Role == blame.Unknown || m.Run.Content == "") && !m.Revival {
 			return m, true
 		}
 	}
