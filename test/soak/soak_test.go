@@ -26,7 +26,7 @@ var (
 const quick = 24
 
 // found are seeds that show a bug too rare for the quick set to meet.
-var found = []uint64{600210, 600623, 600972, 700510, 1100703, 1100967, 1300096, 1300110, 1300431, 1300603, 1500452, 1800265}
+var found = []uint64{600210, 600623, 600972, 700510, 1100703, 1100967, 1300096, 1300110, 1300431, 1300603, 1500452, 1800265, 1800288}
 
 func TestNoPromiseIsBrokenUnderFaults(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(1600)) // A seed makes much garbage and keeps little.

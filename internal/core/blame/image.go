@@ -72,11 +72,15 @@ func (b *Blame) image(m *Move, container string) Image {
 			if image.At.IsZero() && (had.Digest == image.Digest || !b.Moving(image.Name)) {
 				image.At = had.At // It has left the registry since.
 			}
-			if run.Ran() && (own == container || taskdef.MatchContainers(names, run.Names())[container] == own) {
+			// An earlier run may have had it first, under a name that nothing tied to a later run's.
+			first := image.Since.IsZero() || had.Since.Before(image.Since)
+			if run.Ran() && first && (own == container || taskdef.MatchContainers(names, run.Names())[container] == own) {
 				image.Setter, image.Since = had.Setter, had.Since
-				return image
 			}
 		}
+	}
+	if !image.Since.IsZero() {
+		return image
 	}
 	setter := image.Setter
 	if b.date(&image, m, container); recalled {

@@ -130,9 +130,10 @@ func (r *Recorder) keep(ctx context.Context, around fact.Revisions, facts fact.R
 func (r *Recorder) noteNoops(ctx context.Context, around fact.Revisions, ref fact.Ref, noted map[fact.Ref]bool) error {
 	for _, ref := range []fact.Ref{ref, ref.Step(1)} {
 		revision := around[ref]
-		// Whether it is a copy cannot be told until its source is at hand.
+		// Whether it is a copy cannot be told until its source is at hand or, of a merge, until a call names its tool.
 		_, sourceKnown := around[revision.RestoredFrom]
-		if noted[ref] || !around.IsNoop(ref) || !revision.RestoredFrom.IsZero() && !sourceKnown {
+		mayBeCopy := !revision.RestoredFrom.IsZero() && !sourceKnown || !revision.SettingsFrom.IsZero() && revision.RegisteredBy.Tool == ""
+		if noted[ref] || !around.IsNoop(ref) || mayBeCopy {
 			continue
 		}
 		noted[ref] = true
