@@ -37,6 +37,7 @@ var Writers = map[string]fact.Writer{
 	"?":        {},
 	"?infra":   {Principal: "infra"},
 	"?ci":      {Principal: "ci"},
+	"?other":   {Principal: "other"},
 }
 
 // Parse reads steps with semicolons between, an hour apart. Each is a writer and either ":N", a revision

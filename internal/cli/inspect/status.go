@@ -12,6 +12,7 @@ import (
 
 	"revguard/internal/aws/ledger"
 	"revguard/internal/cli/app"
+	"revguard/internal/core/blame"
 	"revguard/internal/core/fact"
 	"revguard/internal/core/finding"
 )
@@ -178,6 +179,12 @@ func statusesNow(
 			}
 			if status.Repair == app.CoverYes {
 				status.Repair, status.Unpassable, err = in.CoverOfRoles(ctx, head)
+			}
+			if err == nil && len(head.Patched) > 0 { // The code may have taken the change up since, with no deployment.
+				var b *blame.Blame
+				if b, err = in.Ledger.Blame(ctx, head, blame.RulesOf(in.Settings)); err == nil {
+					status.Patched = b.Patched()
+				}
 			}
 			return status, err
 		})

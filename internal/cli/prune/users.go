@@ -175,8 +175,13 @@ func (p *Pruner) past(ctx context.Context, item *ledger.SubjectItem) (retain.Use
 	if evidence.Revisions, err = p.Ledger.Revisions(ctx, refs...); err != nil {
 		return user, err
 	}
-	for _, run := range blame.Of(evidence, p.Settings).GoodReleases() {
-		user.Releases = append(user.Releases, run.Revision)
+	// What runs comes first, and then what a rollback would go to.
+	b := blame.Of(evidence, p.Settings)
+	good := b.GoodReleases()
+	for _, run := range slices.Concat(good[:min(1, len(good))], b.EarlierReleases(), good) {
+		if !slices.Contains(user.Releases, run.Revision) {
+			user.Releases = append(user.Releases, run.Revision)
+		}
 	}
 	// Where the record is too short, any of the revisions below its first deployment may be a good release.
 	for below := history[0].Revision.Step(-1); len(user.Releases) < p.Policy.Releases && !history[0].Birth &&

@@ -69,6 +69,11 @@ func (s *scanner) ownMove(ctx context.Context, c finding.Tracked) bool {
 
 // wayBack reports a service whose previous release has no ACTIVE revision left, or an image that is gone.
 func (s *scanner) wayBack(ctx context.Context, d fact.Evidence) error {
+	if s.Ledger != nil { // It knows what people have accepted, if it can be read.
+		if head, err := s.Ledger.Subject(ctx, d.Subject); err == nil {
+			d.Intents = head.Intents
+		}
+	}
 	earlier := blame.Of(d, s.Settings).EarlierReleases()
 	if len(earlier) == 0 {
 		return nil

@@ -130,31 +130,34 @@ func copyOf[M ~map[K]V, K comparable, V any](m M) M {
 	return copied
 }
 
-// queueRegistrations chooses those that say something of their own: the code's and
-// people's, unless they went only to other services. A pipeline speaks by deploying.
+// queueRegistrations chooses those that may say something of their own: the code's and people's. A pipeline speaks by deploying.
 func (b *Blame) queueRegistrations() {
 	undeployed := 0
 	for _, revision := range slices.Backward(b.registered) {
 		ref, by := revision.Ref, b.registrant(revision.Ref)
 		_, deployed := b.deployers[ref]
-		news := ref.Number > b.Heard[ref.Family] || len(b.Code) == 0 && by.Role == Code
-		speaks := by.Role == Code || by.Role == Person || by.Role == Unknown && (b.Roles[by.By.Principal] == shared || by.By.Human())
-		if !news || !speaks || !revision.ContentKnown() || !deployed && slices.Contains(b.record.Elsewhere, ref) {
+		news := ref.Number > b.Heard[ref.Family] || len(b.Code) == 0 && b.isWord(revision)
+		mayBeEither := b.Roles[by.By.Principal] == shared || by.By.Human() || by.By.Known() && !deployed
+		if speaks := by.Role == Code || by.Role == Person || by.Role == Unknown && mayBeEither; !news || !speaks || !revision.ContentKnown() {
 			continue
 		}
 		if !deployed {
 			undeployed++
 		}
-		if deployed || undeployed <= registrationsRead || by.Role == Code && !b.queuedWord() {
+		if deployed || undeployed <= registrationsRead || b.isWord(revision) && !b.queuedWord() {
 			b.unheard = append(b.unheard, revision)
 		}
 	}
 	slices.Reverse(b.unheard)
 }
 
-func (b *Blame) queuedWord() bool {
-	return slices.ContainsFunc(b.unheard, func(r fact.Revision) bool { return b.registrant(r.Ref).Role == Code })
+// isWord reports whether the code registered a revision, and did not give it only to other services.
+func (b *Blame) isWord(r fact.Revision) bool {
+	_, deployed := b.deployers[r.Ref]
+	return b.registrant(r.Ref).Role == Code && (deployed || !slices.Contains(b.record.Elsewhere, r.Ref))
 }
+
+func (b *Blame) queuedWord() bool { return slices.ContainsFunc(b.unheard, b.isWord) }
 
 func (b *Blame) replay(deployments []fact.Deployment) {
 	for _, entry := range deployments {
@@ -176,13 +179,11 @@ func (b *Blame) hear(due func(fact.Revision) bool, families ...string) {
 		}
 		if family := r.Ref.Family; family == b.CodeFamily || family == b.Live().Revision.Family || slices.Contains(families, family) {
 			b.Heard[family] = max(b.Heard[family], r.Ref.Number)
-			switch by := b.registrant(r.Ref); by.Role {
-			case Code:
+			by := b.registrant(r.Ref)
+			if b.isWord(r) {
 				b.withdraw(r.RegisteredAt.Add(time.Second))
 				b.say(r.Ref, by)
-			case Person:
-				b.claim(r.Ref, by, false)
-			default:
+			} else if b.claim(r.Ref, by, false); by.Role == Unknown {
 				b.doubtful = r.Ref
 			}
 		}

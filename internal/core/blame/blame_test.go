@@ -45,6 +45,8 @@ func TestAValueIsSetByWhoeverBroughtItFirst(t *testing.T) {
 		{"the code copies a release", "tf a:1; ci a:2 Q=1; tf a:2 Q=1 X=1", "ci Q:ci X:infra"},
 		{"a release ships what the code registered", "tf a:1; tf a:1 X=1 unsent; ci a:2 X=1", "ci X:infra"},
 		{"a release ships what a person registered", "tf a:1; console a:1 H=1 unsent; ci a:2 H=1", "ci H:oncall"},
+		{"a release ships what the code gave another service", "tf a:1; tf a:1 X=1 elsewhere; ci a:2 X=1", "ci X:infra"},
+		{"a release ships what an unknown tool registered", "tf a:1; ?other a:1 X=1 unsent; ci a:2 X=1", "ci X:other"},
 		{"the code deploys what a pipeline registered", "tf a:1; ci a:2 Q=1 unsent; tf :2", "ci Q:ci"},
 		{"the code named the image first", "tf a:1; tf a:2 unsent; ci a:2", "infra"},
 		{"a person returns to a release", "tf a:1; ci a:2 V=2; ci a:3 V=3; console :2", "ci V:ci"},

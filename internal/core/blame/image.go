@@ -63,7 +63,8 @@ func (b *Blame) image(m *Move, container string) Image {
 	for _, run := range slices.Backward(b.Runs) {
 		for _, own := range slices.Sorted(maps.Keys(run.Images)) {
 			had := run.Images[own]
-			if !b.Same(had, image) {
+			pushedSince := had.Digest == "" && b.Moving(image.Name) && image.At.Unix() > run.Start.Unix()
+			if !b.Same(had, image) || pushedSince {
 				continue
 			}
 			if !recalled {

@@ -21,11 +21,11 @@ type Setting struct {
 func (b *Blame) Settings() (settings []Setting) {
 	ref := b.Live().Revision
 	live := b.view(ref, ref)
-	differing := live.differing(b.view(b.Written(fact.Ref{}), ref))
-	parts := slices.AppendSeq(slices.Clone(differing), maps.Keys(live.digests))
+	coded := b.view(b.Written(fact.Ref{}), ref)
+	parts := slices.AppendSeq(live.differing(coded), maps.Keys(live.digests))
 	slices.SortFunc(parts, taskdef.Part.Compare)
 	for _, part := range slices.Compact(parts) {
-		_, differs := slices.BinarySearchFunc(differing, part, taskdef.Part.Compare)
+		differs := coded.digests != nil && !coded.has(part, live.digests[part])
 		settings = append(settings, Setting{Part: part, Setter: b.Values[live.token(part)], Differs: differs})
 	}
 	return settings
@@ -39,13 +39,16 @@ func (b *Blame) Patched() (names []string) {
 	}
 	var parts []taskdef.Part
 	for container, image := range live.Images {
-		if image.Setter.Role == Person && !b.SameName(image.Name, b.Said(container)) {
+		said := b.Said(container)
+		byPerson := image.Setter.Role == Person || b.RoleOf(b.ImageBackedOut(Image{Name: said})) == Person
+		if byPerson && !b.SameName(image.Name, said) {
 			parts = append(parts, taskdef.Part{Container: container, Name: ImageField})
 		}
 	}
-	for _, s := range b.Settings() {
-		if s.Setter.Role == Person && s.Differs {
-			parts = append(parts, s.Part)
+	running := b.view(live.Revision, live.Revision)
+	for _, part := range running.differing(b.view(b.Written(fact.Ref{}), live.Revision)) {
+		if b.Values[running.token(part)].Role == Person {
+			parts = append(parts, part)
 		}
 	}
 	for _, field := range taskdef.FieldsOf(parts) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"revguard/internal/core/fact"
+	"revguard/internal/core/taskdef"
 )
 
 // Move is a deployment, held against its baseline and against its writer's last word.
@@ -32,8 +33,9 @@ type Move struct {
 	Below, RanBefore, RanFirst bool
 	// BackedOutBy is who had backed its content out, if anyone had.
 	BackedOutBy fact.Writer
-	// PassedBy are the code's edits that it leaves unshipped.
+	// PassedBy are the code's edits that it leaves unshipped, and Disputed those of them that another writer has set otherwise.
 	PassedBy []Edit
+	Disputed []taskdef.Part
 	// Stamps are the fields that go with the baseline's images.
 	Stamps []Change
 
@@ -140,7 +142,8 @@ func (m Move) Resumes() bool { return m.Revival && m.Before.Outcome == fact.Unst
 func (b *Blame) deploy(entry fact.Deployment) Move {
 	m := b.compare(entry)
 	speaks := !m.Revival && !m.Restart() && m.Run.Content != ""
-	if m.PassedBy = b.passedBy(&m); m.Mover.Role == Code && (speaks || b.LastWord().Revision == m.Revision) {
+	m.PassedBy = b.passedBy(&m)
+	if m.Disputed = b.disputed(&m); m.Mover.Role == Code && (speaks || b.LastWord().Revision == m.Revision) {
 		b.say(m.Revision, m.Mover)
 		word := &b.Code[len(b.Code)-1]
 		word.Setter, word.Deployed, b.CodeFamily = m.Mover, true, m.Revision.Family

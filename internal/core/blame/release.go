@@ -152,12 +152,29 @@ func (b *Blame) GoodReleases() (good []Run) {
 	return good
 }
 
-// EarlierReleases returns the good releases other than what was last deployed. A copy stands for its source.
+// EarlierReleases returns the good releases other than what was last deployed, in the order in which a rollback
+// tries them: those that the service has gone back past come last. A copy stands for its source.
 func (b *Blame) EarlierReleases() []Run {
 	last, revisions := fromEnd(b.Runs, 1), b.record.Revisions
-	return slices.DeleteFunc(b.GoodReleases(), func(run Run) bool {
+	var earlier, passed []Run
+	for _, run := range b.GoodReleases() {
 		copied := run.Revision != last.Revision && revisions.Source(run.Revision) == revisions.Source(last.Revision)
-		return last.Content == "" || copied || b.alike(run, last)
+		switch {
+		case last.Content == "" || copied || b.alike(run, last):
+		case !last.Accident && run.cameAfter(last):
+			passed = append(passed, run)
+		default:
+			earlier = append(earlier, run)
+		}
+	}
+	return append(earlier, passed...)
+}
+
+// cameAfter reports whether the service first ran a run's revision, or one of its images, after another's.
+func (r Run) cameAfter(other Run) bool {
+	return r.First.After(other.First) || slices.ContainsFunc(slices.Collect(maps.Keys(r.Images)), func(container string) bool {
+		since := other.Images[container].Since
+		return !since.IsZero() && r.Images[container].Since.After(since)
 	})
 }
 

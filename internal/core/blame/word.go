@@ -129,6 +129,19 @@ type Edit struct {
 	Part     taskdef.Part `json:"part"`
 }
 
+// disputed returns the unshipped edits of a move to which another writer has a claim: a value that the stopped apply
+// would have replaced, or one that a person has set since the edit and the release has.
+func (b *Blame) disputed(m *Move) (parts []taskdef.Part) {
+	for _, e := range m.PassedBy {
+		setter := b.Values[b.view(m.Revision, e.Revision).token(e.Part)]
+		hotfix := setter.Role == Person && setter.At.After(b.record.Revisions[e.Revision].RegisteredAt)
+		if hotfix || m.Mover.Role == Code && slices.ContainsFunc(m.Changes, func(c Change) bool { return c.Part == e.Part && c.Contested }) {
+			parts = append(parts, e.Part)
+		}
+	}
+	return parts
+}
+
 func (b *Blame) unshipped(part taskdef.Part) bool {
 	return slices.ContainsFunc(b.Unshipped, func(e Edit) bool { return e.Part == part })
 }

@@ -15,6 +15,14 @@ type LookUp struct {
 	From, To time.Time
 }
 
+// CallReach is how far a call's time can be from that of what it made.
+const CallReach = 3 * time.Second
+
+// Around returns the question of who made a call at a time.
+func Around(about Ref, at time.Time, call string) LookUp {
+	return LookUp{About: about, Names: []string{call}, From: at.Add(-CallReach), To: at.Add(CallReach)}
+}
+
 // Calls is what CloudTrail said of a subject.
 type Calls struct {
 	Service Service

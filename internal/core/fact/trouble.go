@@ -23,9 +23,9 @@ func (s Snapshot) Alarms() []string {
 
 // FailedTask is a task that stopped through a fault of its own.
 type FailedTask struct {
-	Revision Ref
-	At       time.Time
-	How      TaskFailure
+	Revision Ref         `json:"revision"`
+	At       time.Time   `json:"at"`
+	How      TaskFailure `json:"how"`
 }
 
 // TaskFailure is how a task failed, in words that follow "a task".

@@ -24,8 +24,6 @@ type Tracked struct {
 	// Pending says that nothing in the facts holds the repair back, and that the
 	// guard has yet to look at live ECS. A pending case is told to nobody.
 	Pending bool `json:"pending,omitempty"`
-	// Trouble says how the lost release was in trouble, once that has been seen.
-	Trouble string `json:"trouble,omitempty"`
 	// Unread says that the repair is held only because a read failed, which is being made again.
 	Unread bool `json:"unread,omitempty"`
 	// StoppedAt is when its deployment was found to be stopped at the gate, and Stopping

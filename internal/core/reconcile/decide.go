@@ -72,7 +72,7 @@ type decision struct {
 func Decide(c Config, s State, now time.Time, seen ...Observation) (State, Step) {
 	d := &decision{Config: c, State: s, before: s, now: now, rules: blame.RulesOf(c.Settings), folded: map[int]*blame.Blame{}}
 	d.Findings, d.Judged, d.Due = slices.Clone(s.Findings), map[string]string{}, time.Time{}
-	d.Revisions, d.Pushes, d.AskAgain = copyOf(s.Revisions), copyOf(s.Pushes), copyOf(s.AskAgain)
+	d.Revisions, d.Pushes, d.AskAgain, d.Trouble = copyOf(s.Revisions), copyOf(s.Pushes), copyOf(s.AskAgain), copyOf(s.Trouble)
 	d.bodies, d.targets, d.images = BodiesRead{}, map[taskdef.Fingerprint]Target{}, ImagesRead{}
 	for _, observation := range seen {
 		if _, ofTheLook := observation.(AlarmsRead); !ofTheLook {
@@ -154,6 +154,7 @@ func (d *decision) forget() {
 		deployment, _, _ := strings.Cut(key, " ")
 		return d.focus(deployment) < 0
 	})
+	maps.DeleteFunc(d.Trouble, func(key string, _ []fact.FailedTask) bool { return d.focus(key) < 0 })
 	d.Intents = slices.DeleteFunc(slices.Clone(d.Intents), func(n fact.Intent) bool {
 		return d.now.Sub(n.At) > time.Hour && !slices.ContainsFunc(d.timelines, func(timeline []fact.Deployment) bool {
 			return n.Find(timeline) >= 0

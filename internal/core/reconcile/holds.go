@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"revguard/internal/core/blame"
 	"revguard/internal/core/fact"
 	"revguard/internal/core/finding"
 	"revguard/internal/core/taskdef"
@@ -65,9 +66,8 @@ func (d *decision) putToHolds(c *finding.Tracked) (target Target, free bool) {
 	if c.Key != "" && !d.Subject.IsJob() && verdict.Precedes(finding.InTrouble, hold.Reason) {
 		d.fresh()
 	}
-	// By the time that the writers are known, ECS may have forgotten a task that failed.
-	if hold.Reason == finding.UnknownCaller && k.Have == 0 && d.Mode == Guarding {
-		d.read(&k, verdict.NeedTrouble, c, &target)
+	if hold.Reason == finding.UnknownCaller {
+		d.failedBefore(k.Move)
 	}
 	later, unknown := k.UnknownSince()
 	unread := d.failure != "" && (slices.Contains([]finding.Repair{finding.Unproven, finding.MovingTag, finding.Off}, hold.Reason) ||
@@ -95,10 +95,7 @@ func (d *decision) putToHolds(c *finding.Tracked) (target Target, free bool) {
 func (d *decision) read(k *verdict.Case, need verdict.Need, c *finding.Tracked, target *Target) {
 	switch need {
 	case verdict.NeedTrouble:
-		if c.Trouble == "" {
-			c.Trouble = d.trouble(*k)
-		}
-		k.Read.Trouble = c.Trouble
+		k.Read.Trouble = d.trouble(*k)
 	case verdict.NeedStack:
 		k.Read.Stack = d.stack()
 	case verdict.NeedTasks:
@@ -117,13 +114,8 @@ func (d *decision) read(k *verdict.Case, need verdict.Need, c *finding.Tracked, 
 
 // trouble says how the lost release was in trouble in the hour before the move, or is "".
 func (d *decision) trouble(k verdict.Case) string {
-	if d.tasks == nil {
-		d.try(ReadTasks{})
-	} else if why := k.TaskTrouble(*d.tasks); why != "" {
+	if why := k.TaskTrouble(d.failedBefore(k.Move)); why != "" || d.live == nil {
 		return why
-	}
-	if d.live == nil {
-		return ""
 	}
 	names := d.live.Service.Alarms()
 	for _, rollout := range d.Service.Rollouts {
@@ -141,6 +133,21 @@ func (d *decision) trouble(k verdict.Case) string {
 		return "the alarm " + d.alarms[i].Alarm + " was in ALARM in the hour before the move"
 	}
 	return ""
+}
+
+// failedBefore returns the last task of each revision to fail before a move, or asks for them. They are read
+// once and kept, since ECS may have forgotten one by the time that the move's writers are known.
+func (d *decision) failedBefore(m blame.Move) []fact.FailedTask {
+	switch _, kept := d.Trouble[m.Key]; {
+	case kept || d.Mode != Guarding || d.Subject.IsJob():
+	case d.tasks == nil:
+		d.try(ReadTasks{})
+	default:
+		tasks := slices.DeleteFunc(slices.Clone(*d.tasks), func(task fact.FailedTask) bool { return task.At.Unix() > m.Start.Unix() })
+		slices.SortFunc(tasks, func(a, b fact.FailedTask) int { return cmp.Or(a.Revision.Compare(b.Revision), b.At.Compare(a.At)) })
+		d.Trouble[m.Key] = slices.CompactFunc(tasks, func(a, b fact.FailedTask) bool { return a.Revision == b.Revision })
+	}
+	return d.Trouble[m.Key]
 }
 
 // stack returns the service's CloudFormation stack, or asks for it.

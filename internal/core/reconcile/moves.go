@@ -123,6 +123,9 @@ func (d *decision) judgeMove(i int, c *finding.Tracked, facts string) {
 	early := c == nil && (!m.Waiting || !d.answers(finding.NewID(m.Start, d.Subject, m.Key)))
 	news := v.Kind != "" || len(m.PassedBy) > 0
 	if news && early && (d.unexplained(i, m) || d.failure != "" || m.Followed()) && d.waiting(m.Start.Add(d.Settings.Settle)) {
+		if v.Kind.Guarded() && !d.ignored() {
+			d.failedBefore(m)
+		}
 		return
 	}
 	if v.Kind != "" && c == nil && m.Followed() && !d.fresh() {

@@ -134,7 +134,7 @@ func (o CallsRead) apply(d *decision) {
 		d.Job = d.Job.CausedBy(o.Revision)
 	}
 	d.AskAgain[o.Key] = o.At.Add(askEvery)
-	if waited := o.At.Sub(o.To); o.Denied || waited >= liftsWithin || waited >= askFor-callReach && !o.Failed {
+	if waited := o.At.Sub(o.To); o.Denied || waited >= liftsWithin || waited >= askFor-fact.CallReach && !o.Failed {
 		d.AskAgain[o.Key] = time.Time{}
 	}
 }

@@ -131,6 +131,7 @@ func (d *decision) allUnshipped(latest finding.Tracked) finding.Tracked {
 	for _, c := range d.Findings {
 		if c.Kind == finding.Unshipped && c.State == finding.Open {
 			plan.Fields, plan.Images = append(plan.Fields, c.Plan.Fields...), append(plan.Images, c.Plan.Images...)
+			plan.Contested = append(plan.Contested, c.Plan.Contested...)
 			if latest.From.Below(c.From) {
 				latest = c
 			}

@@ -14,15 +14,13 @@ const (
 	askFor   = 20 * time.Minute
 	// mostLookUps keeps a backlog of deployments without writers from holding the guard up.
 	mostLookUps = 3
-	// callReach is how far a call's time can be from that of what it made.
-	callReach = 3 * time.Second
 )
 
 // lookUp asks CloudTrail a question if it is time to, and reports whether an answer may still come.
 func (d *decision) lookUp(q fact.LookUp) bool {
 	next, asked := d.AskAgain[q.Key]
 	if !asked {
-		next = q.To.Add(askEvery - callReach)
+		next = q.To.Add(askEvery - fact.CallReach)
 	}
 	if d.Mode == Operating || asked && (next.IsZero() || d.Mode == Surveying) {
 		return false
@@ -34,7 +32,9 @@ func (d *decision) lookUp(q fact.LookUp) bool {
 }
 
 func around(key string, about fact.Ref, at time.Time, call string) fact.LookUp {
-	return fact.LookUp{Key: key, About: about, Names: []string{call}, From: at.Add(-callReach), To: at.Add(callReach)}
+	q := fact.Around(about, at, call)
+	q.Key = key
+	return q
 }
 
 // askWriter asks CloudTrail who made a deployment of the timeline, if no event has said.
@@ -65,7 +65,7 @@ func (d *decision) askWriter(i int) {
 		q.Names, q.From = []string{"StopServiceDeployment", "ContinueServiceDeployment"}, entry.Start.Add(-2*time.Minute)
 	case rollout.TaskSet:
 		q.Names = []string{"UpdateServicePrimaryTaskSet"}
-	case entry.Start.Sub(d.Service.CreatedAt) < callReach:
+	case entry.Start.Sub(d.Service.CreatedAt) < fact.CallReach:
 		q.Names = append(q.Names, "CreateService")
 	}
 	d.lookUp(q)

@@ -28,6 +28,8 @@ type Notes struct {
 	// Judged stands, for each recent move, for the facts that it was judged on.
 	// Only new facts reopen the question; new settings do not.
 	Judged map[string]string `json:"judged,omitempty"`
+	// Trouble has, for each recent move that went back, the last task of each revision to fail before it. ECS soon forgets those.
+	Trouble map[string][]fact.FailedTask `json:"trouble,omitempty"`
 	// Recheck says that no event will tell when a finding is over, so that each sweep should ask.
 	Recheck bool `json:"recheck,omitempty"`
 	// Patched names the images and fields that a person has set, and that the next apply will take away.

@@ -150,7 +150,9 @@ var holds = []hold{
 	}},
 	{finding.Repeated, all, 0, 0, (*trial).repeated},
 	{finding.Conflict, moves, 0, NeedTarget, func(c *trial) bool {
-		return c.Read.Target.Conflict != "" && c.because("%s", c.Read.Target.Conflict)
+		// What a later deployment has changed again is no conflict of the apply's.
+		contested := slices.ContainsFunc(c.Move.Changes, func(change blame.Change) bool { return change.Contested })
+		return c.Read.Target.Conflict != "" && (contested || !c.superseded()) && c.because("%s", c.Read.Target.Conflict)
 	}},
 	{finding.NewerRevision, all, 0, NeedHidden, func(c *trial) bool {
 		return !c.Read.Hidden.IsZero() && c.because("a copy would hide %s from all who follow the family", c.Read.Hidden)

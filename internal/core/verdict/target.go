@@ -129,8 +129,9 @@ func StillUnshipped(rules blame.Rules, plan finding.Plan, coded, word, live *tas
 	has := func(def *taskdef.Definition, container string) bool {
 		return rules.SameName(coded.Images()[container], def.Images()[taskdef.MatchContainers(coded.Images(), def.Images())[container]])
 	}
+	waits := func(f taskdef.Field) bool { return said[f] == edited[f] && now[f] != edited[f] }
 	return finding.Plan{
-		Fields: only(plan.Fields, func(f taskdef.Field) bool { return said[f] == edited[f] && now[f] != edited[f] }),
+		Fields: only(plan.Fields, waits), Contested: only(plan.Contested, waits),
 		Images: only(plan.Images, func(container string) bool { return has(word, container) && !has(live, container) }),
 	}
 }

@@ -160,6 +160,9 @@ func Unshipped(m blame.Move, revisions fact.Revisions) (verdicts []Verdict) {
 			} else {
 				v.Plan.Fields = append(v.Plan.Fields, part.Field())
 			}
+			if slices.Contains(m.Disputed, part) {
+				v.Plan.Contested = append(v.Plan.Contested, part.Field())
+			}
 		}
 		verdicts = append(verdicts, v)
 	}

@@ -180,7 +180,7 @@ func TestTheFirstReasonDecidesAndNoneIsPassedOverUnread(t *testing.T) {
 		{finding.StackBusy, func() { c.Read.Stack = fact.Stack{Name: "api", Status: "UPDATE_IN_PROGRESS"} }},
 		{finding.Off, func() { c.Settings.Repair = nil }},
 		{finding.NewerRevision, func() { c.Read.Hidden = fact.Ref{Family: "api", Number: 9} }},
-		{finding.Conflict, func() { c.Read.Target.Conflict = "both" }},
+		{finding.Conflict, func() { c.Read.Target.Conflict, c.Move.Changes = "both", []blame.Change{{Contested: true}} }},
 		{finding.ImageGone, func() { c.Read.Gone = []string{"a:2"} }},
 		{finding.Unproven, func() { c.Read.Target.Retagged = []string{"a:2"} }},
 		{finding.ByHand, func() { c.Revisions[c.Move.Baseline.Revision] = fact.Revision{Forgotten: true} }},

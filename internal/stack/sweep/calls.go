@@ -111,6 +111,24 @@ func (s *sweep) recordCalls(ctx context.Context, calls []event.Facts) error {
 	return nil
 }
 
+// askRegistrant asks CloudTrail who registered a revision since installation, if no event has said. It
+// reports whether to ask again. A revision that nobody deploys can still be the code's last word, or set a value.
+func (s *sweep) askRegistrant(ctx context.Context, revision fact.Revision) (again bool, err error) {
+	at := revision.RegisteredAt
+	if revision.RegisteredBy.Tool != "" || !at.After(s.installedAt) {
+		return false, nil
+	}
+	if s.Young(at) {
+		return true, nil
+	}
+	read := s.Trail.LookUp(ctx, fact.Subject(revision.Ref.Family), fact.Around(revision.Ref, at, "RegisterTaskDefinition"))
+	if read.Revision.Ref.IsZero() {
+		return !read.Denied && (read.Failed || s.Clock.Now().Sub(at) < trailLag), nil
+	}
+	_, err = s.Revision(ctx, read.Revision, at)
+	return false, err
+}
+
 // addEarlier adds a call to a subject's facts, and reports whether it did. It leaves out what would
 // make them too long, and a deleted service of the same name that cannot have been replaced.
 func addEarlier(facts *fact.SubjectFacts, call event.Facts) bool {

@@ -47,19 +47,24 @@ func (s *sweep) recordAll(ctx context.Context, refs []fact.Ref, status fact.Stat
 			continue
 		}
 		var revision fact.Revision
-		if revision, err = s.record(ctx, ref, status); err != nil {
+		var again bool
+		if revision, err = s.record(ctx, ref, status); err == nil {
+			again, err = s.askRegistrant(ctx, revision)
+		}
+		if err != nil {
 			if err = s.excuse(err); err != nil {
 				break
 			}
 			continue
 		}
-		// One that was listed and could not be read is tried again next time.
-		if revision.ContentKnown() || status == fact.Deleted {
+		switch {
+		case again:
+		case revision.ContentKnown() || status == fact.Deleted:
 			tally.Set(ref, status)
-		} else if status != fact.Deleting {
-			s.progress.Unread = true
+		case status != fact.Deleting:
+			s.progress.Unread = true // One that was listed and could not be read is tried again next time.
 		}
-		if s.unannounced(revision, status) {
+		if !again && s.unannounced(revision, status) {
 			s.report.Unannounced++
 		}
 		if err = s.tick(ctx); err != nil {

@@ -1,4 +1,4 @@
-about: "A task failed 58 minutes before the apply, whose event is late. ECS has forgotten the task by the time that the caller is known."
+about: "A task failed 59 minutes before the apply, whose event is late. ECS has forgotten the task by the time that the caller is known."
 settings: {Repair: '*', Pipelines: ci}
 steps:
   - by: infra/terraform
@@ -12,7 +12,7 @@ steps:
     UpdateService: {cluster: prod, service: api, taskDefinition: 'api:2'}
   - wait: 10m
   - {crash: prod/api}
-  - wait: 56m
+  - wait: 59m
   - by: infra/terraform
     UpdateService: {cluster: prod, service: api, taskDefinition: 'api:1'}
     event: late
