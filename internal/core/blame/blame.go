@@ -97,7 +97,7 @@ const (
 	runsKept, backedOutKept, wordsKept = 16, 24, 4
 	valuesKept, editsKept              = 40, 200
 	principalsKept                     = 50
-	// registrationsRead is how many registrations that were never deployed a fold looks into.
+	// registrationsRead is how many of the latest registrations that were never deployed a fold looks into.
 	registrationsRead = 20
 	// earlierRead is how far below its first deployment a service's family is searched.
 	earlierRead = 60
@@ -131,21 +131,22 @@ func copyOf[M ~map[K]V, K comparable, V any](m M) M {
 }
 
 // queueRegistrations chooses those that may say something of their own: the code's and people's. A pipeline speaks by deploying.
+// Of those that were never deployed here it takes the latest few and, before each deployed one, the last and the code's last word.
 func (b *Blame) queueRegistrations() {
-	undeployed := 0
+	undeployed, hasLast, hasWord := 0, false, false
 	for _, revision := range slices.Backward(b.registered) {
-		ref, by := revision.Ref, b.registrant(revision.Ref)
+		ref, by, word := revision.Ref, b.registrant(revision.Ref), b.isWord(revision)
 		_, deployed := b.deployers[ref]
-		news := ref.Number > b.Heard[ref.Family] || len(b.Code) == 0 && b.isWord(revision)
+		news := ref.Number > b.Heard[ref.Family] || len(b.Code) == 0 && word
 		mayBeEither := b.Roles[by.By.Principal] == shared || by.By.Human() || by.By.Known() && !deployed
-		if speaks := by.Role == Code || by.Role == Person || by.Role == Unknown && mayBeEither; !news || !speaks || !revision.ContentKnown() {
-			continue
-		}
-		if !deployed {
-			undeployed++
-		}
-		if deployed || undeployed <= registrationsRead || b.isWord(revision) && !b.queuedWord() {
+		speaks := news && revision.ContentKnown() && (by.Role == Code || by.Role == Person || by.Role == Unknown && mayBeEither)
+		if speaks && (deployed || undeployed < registrationsRead || !hasLast || word && !hasWord) {
 			b.unheard = append(b.unheard, revision)
+		}
+		if deployed {
+			hasLast, hasWord = false, false
+		} else if speaks {
+			undeployed, hasLast, hasWord = undeployed+1, true, hasWord || word
 		}
 	}
 	slices.Reverse(b.unheard)
@@ -156,8 +157,6 @@ func (b *Blame) isWord(r fact.Revision) bool {
 	_, deployed := b.deployers[r.Ref]
 	return b.registrant(r.Ref).Role == Code && (deployed || !slices.Contains(b.record.Elsewhere, r.Ref))
 }
-
-func (b *Blame) queuedWord() bool { return slices.ContainsFunc(b.unheard, b.isWord) }
 
 func (b *Blame) replay(deployments []fact.Deployment) {
 	for _, entry := range deployments {
@@ -231,7 +230,7 @@ func Search(from Checkpoint, rules Rules, record Record) fact.Search {
 	search.Images = slices.SortedFunc(maps.Keys(images), func(x, y fact.ContainerImage) int {
 		return cmp.Or(cmp.Compare(x.Container, y.Container), cmp.Compare(x.Name, y.Name))
 	})
-	if len(b.Code) == 0 && !b.Born && (byCode || b.queuedWord()) {
+	if len(b.Code) == 0 && !b.Born && (byCode || slices.ContainsFunc(b.unheard, b.isWord)) {
 		search.Below = search.Above[0].Step(1)
 	}
 	return search

@@ -126,6 +126,11 @@ func (r Rules) Seconds(m Move) bool {
 		(m.Before.Content == m.Run.Content || slices.ContainsFunc(m.LostImages(), wentBack))
 }
 
+// Bare reports whether an apply was made by hand and edited nothing, or replaced such a one while that waited at a hook.
+func (r Rules) Bare(m Move) bool {
+	return r.ByHand(m.By) && !m.Edits() || m.Before.Bare && m.Before.Outcome == fact.Unstarted && !m.Revival
+}
+
 // Displaced returns another writer's revision that the code's move replaced while it waited at a hook, or zero.
 func (m Move) Displaced() fact.Ref {
 	other := m.Before.Owner.Role != Code && m.Before.Content != m.Run.Content && m.Before.Content != m.Baseline.Content

@@ -30,6 +30,8 @@ type Run struct {
 	// release. OldImage says that it therefore has an older image.
 	Accident bool `json:"accident,omitempty"`
 	OldImage bool `json:"oldImage,omitempty"`
+	// Bare is as in Rules.Bare, for a move that went back.
+	Bare bool `json:"bare,omitempty"`
 	// Repair says that revguard made it, to put something back.
 	Repair bool `json:"repair,omitempty"`
 	// Unsettled is as in its deployment.
@@ -96,7 +98,7 @@ func (b *Blame) noteRun(m *Move) {
 	meant := b.meant(*m)
 	overRelease := slices.ContainsFunc(m.Owners(), func(s Setter) bool { return s.Role == Pipeline })
 	if !meant && m.Mover.Role == Code && m.GoesBack() && m.Repeats() && overRelease {
-		run.Accident, run.OldImage = true, len(m.LostImages()) > 0
+		run.Accident, run.OldImage, run.Bare = true, len(m.LostImages()) > 0, b.Bare(*m)
 	} else if !meant && m.Mover.Role != Pipeline && len(m.Swaps) == 0 && (m.Baseline.OldImage || m.Unchanged()) {
 		run.Accident, run.OldImage = m.Baseline.Accident, m.Baseline.OldImage
 	}
@@ -256,7 +258,9 @@ func (b *Blame) noteBackedOut(m *Move, goesBack bool, left []Swap) {
 		}
 	}
 	deliberate := m.Mover.Role == Person || m.Mover.Role == Pipeline || b.rejects(m)
-	if (deliberate || m.Mover.Role == Repair) && !m.Restart() && m.Outcome != fact.Unstarted {
+	// ECS may return from a stopped rollout to the very revision that was stopped.
+	again := m.Restart() || m.Revival && m.Revision == m.Before.Revision
+	if (deliberate || m.Mover.Role == Repair) && !again && m.Outcome != fact.Unstarted {
 		b.BackedOut = slices.DeleteFunc(b.BackedOut, b.isIn(m.Run))
 	}
 	var images []Image

@@ -49,7 +49,7 @@ func (d *decision) putToHolds(c *finding.Tracked) (target Target, free bool) {
 		return target, false
 	}
 	if d.Mode == Guarding {
-		d.askDeregistrar(k.Inactive)
+		d.askDeregistrar(d.Revisions[c.From])
 	}
 	if d.Subject.IsJob() {
 		k.Have = verdict.NeedTrouble // It has no tasks or alarms of its own.

@@ -129,7 +129,8 @@ var holds = []hold{
 
 	{finding.ByHand, moves, lostRelease, 0, (*trial).lostAPersons},
 	{finding.ByHand, moves, repeated, 0, func(c *trial) bool {
-		return c.Blame.ByHand(c.Move.By) && !c.Move.Edits() && c.because("%s applied by hand, and edited nothing", c.Move.By)
+		return c.Blame.ByHand(c.Move.By) && !c.Move.Edits() && c.because("%s applied by hand, and edited nothing", c.Move.By) ||
+			c.Blame.Bare(c.Move) && c.because("it replaced an apply by hand that edited nothing, and was waiting at a hook")
 	}},
 	{finding.ByHand, inactive, 0, 0, func(c *trial) bool {
 		return c.Blame.ByHand(c.Inactive.DeregisteredBy) && c.because("%s deregistered it", c.Inactive.DeregisteredBy)
