@@ -255,7 +255,9 @@ func (b *Blame) describe(m *Move) {
 	for container, name := range revision.Images {
 		image := b.image(m, container)
 		if was := m.Baseline.Images[container]; renamed && name == was.Name && !b.Same(image, was) {
-			if image.Incidental = true; m.Mover.Role != Person { // A person may have pushed it, as a hotfix.
+			// A person may have pushed it, as a hotfix.
+			image.Incidental = true
+			if role := cmp.Or(m.Mover.Role, m.author.Role); role != Person && role != Unknown {
 				image.Setter = was.Setter
 			}
 		}

@@ -111,22 +111,31 @@ func (s *sweep) recordCalls(ctx context.Context, calls []event.Facts) error {
 	return nil
 }
 
-// askRegistrant asks CloudTrail who registered a revision since installation, if no event has said. It
-// reports whether to ask again. A revision that nobody deploys can still be the code's last word, or set a value.
-func (s *sweep) askRegistrant(ctx context.Context, revision fact.Revision) (again bool, err error) {
-	at := revision.RegisteredAt
-	if revision.RegisteredBy.Tool != "" || !at.After(s.installedAt) {
-		return false, nil
+// askWriters asks CloudTrail who registered or deregistered a revision since installation, where no event has said.
+// It reports whether to ask again. A revision that nobody deploys can still be the code's last word, or set a value.
+func (s *sweep) askWriters(ctx context.Context, revision fact.Revision) (again bool, err error) {
+	for _, call := range []struct {
+		name string
+		at   time.Time
+		by   fact.Writer
+	}{
+		{"RegisterTaskDefinition", revision.RegisteredAt, revision.RegisteredBy},
+		{"DeregisterTaskDefinition", revision.DeregisteredAt, revision.DeregisteredBy},
+	} {
+		if call.by.Tool != "" || !call.at.After(s.installedAt) {
+			continue
+		}
+		if s.Young(call.at) {
+			return true, nil
+		}
+		read := s.Trail.LookUp(ctx, fact.Subject(revision.Ref.Family), fact.Around(revision.Ref, call.at, call.name))
+		if read.Revision.Ref.IsZero() {
+			again = again || !read.Denied && (read.Failed || s.Clock.Now().Sub(call.at) < trailLag)
+		} else if _, err := s.Revision(ctx, read.Revision, call.at); err != nil {
+			return false, err
+		}
 	}
-	if s.Young(at) {
-		return true, nil
-	}
-	read := s.Trail.LookUp(ctx, fact.Subject(revision.Ref.Family), fact.Around(revision.Ref, at, "RegisterTaskDefinition"))
-	if read.Revision.Ref.IsZero() {
-		return !read.Denied && (read.Failed || s.Clock.Now().Sub(at) < trailLag), nil
-	}
-	_, err = s.Revision(ctx, read.Revision, at)
-	return false, err
+	return again, nil
 }
 
 // addEarlier adds a call to a subject's facts, and reports whether it did. It leaves out what would

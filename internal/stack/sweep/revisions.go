@@ -49,7 +49,7 @@ func (s *sweep) recordAll(ctx context.Context, refs []fact.Ref, status fact.Stat
 		var revision fact.Revision
 		var again bool
 		if revision, err = s.record(ctx, ref, status); err == nil {
-			again, err = s.askRegistrant(ctx, revision)
+			again, err = s.askWriters(ctx, revision)
 		}
 		if err != nil {
 			if err = s.excuse(err); err != nil {

@@ -19,5 +19,6 @@ steps:
     UpdateService: {cluster: prod, service: api, taskDefinition: 'api:1'}
 expect:
   findings:
+    - {kind: inactive-revision, repair: by-hand}
     - {kind: rollback, repair: by-hand}
   writes: []
