@@ -67,10 +67,12 @@ func (d *decision) closeIfOver(c *finding.Tracked) {
 
 // mayReturn reports whether the last deployment may yet fail and take the service back, after people
 // have been told of a finding. A look at one that has failed shows whether ECS has gone back from it.
+// A repair is not waited for, since its own finding opens again if it fails.
 func (d *decision) mayReturn(c finding.Tracked) bool {
 	told := slices.ContainsFunc(d.before.Findings, func(was finding.Tracked) bool { return was.ID == c.ID && !was.Pending })
 	last := lastOf(d.timeline)
-	return told && d.Mode != Surveying && (last.Outcome == fact.Rolling && !last.Revival || last.Outcome == fact.Failed && !d.fresh())
+	rolling := last.Outcome == fact.Rolling && !last.Revival && last.Purpose != fact.ForRepair
+	return told && d.Mode != Surveying && (rolling || last.Outcome == fact.Failed && !d.fresh())
 }
 
 // mayBeReplaced reports whether a deleted service's timeline may yet go on: infrastructure
