@@ -116,6 +116,7 @@ func TestEachDifferenceIsAnEditOrARepeat(t *testing.T) {
 		{"or what the code has dropped too", "tf a:1 X=1; ci a:2 X=1; tf a:1 unsent; ci a:3", "X:edit"},
 		{"a release that was gone back to keeps what a later one dropped", "tf a:1; ci a:2 Q=1; ci a:3; console :2; tf :1", "Q:lost"},
 		{"a release repeats over a hotfix what no call had shown it to set", "?ci a:1 X=1; ci a:2 X=1; console a:2 X=2; ci a:3 X=1", "X:lost"},
+		{"or over the code's edit", "?ci a:1 X=1; ci a:2 X=1; tf a:2 X=2; ci a:3 X=1", "X:lost"},
 		{"pipelines are one writer", "tf a:1; ci a:2 Q=1; gha a:3", "Q:repeat"},
 		{"a release repeats over the code's edit", "tf a:1 X=1; ci a:2 X=1; tf a:2 X=2; ci a:3 X=1", "X:lost"},
 		{"or over its removal", "tf a:1 X=1; ci a:2 X=1; tf a:2; ci a:3 X=1", "X:lost"},

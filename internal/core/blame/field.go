@@ -126,14 +126,15 @@ func (b *Blame) claim(ref fact.Ref, by Setter, chosen bool) {
 			setter, known = b.Values[view{own.digests, sources[i].own}.token(part)]
 		}
 		// Code that has what a pipeline or a person has since replaced was brought up to date too early.
-		late := by.Role == Code && setter.Role != Code && b.Values[live.token(part)].Role == setter.Role
-		overHotfix := b.Values[live.token(part)].Is(Person)
+		running := b.Values[live.token(part)]
+		late := by.Role == Code && setter.Role != Code && running.Role == setter.Role
+		overEdit := running.Is(Person) || running.Is(Code) && running.At.After(setter.At)
 		switch {
 		case !known, source < 0 && chosen && !late, by.At.Before(setter.At) && !b.record.Revisions.IsCopy(ref):
 			setter = by
 			delete(b.Values, tokenOf(part, ""))
-		case source != 0 && !setter.Sure() && by.Sure() && by.By.Principal == setter.By.Principal && by.Role == Pipeline && !overHotfix:
-			setter = by // Now a call shows which tool sends it. That must not make it newer than a hotfix.
+		case source != 0 && !setter.Sure() && by.Sure() && by.By.Principal == setter.By.Principal && by.Role == Pipeline && !overEdit:
+			setter = by // Now a call shows which tool sends it. That must not make it newer than another's edit.
 		case source == 2 && by.Is(Pipeline) && setter.Role == Person && !sources[3].has(part, digest):
 			setter.By, setter.Role = by.By, by.Role // The person has dropped it, and the pipeline still sends it.
 		}
