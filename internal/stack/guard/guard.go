@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"revguard/internal/aws/alarms"
@@ -17,6 +18,7 @@ import (
 	"revguard/internal/aws/trail"
 	"revguard/internal/core/blame"
 	"revguard/internal/core/fact"
+	"revguard/internal/core/finding"
 	"revguard/internal/core/reconcile"
 	"revguard/internal/stack/record"
 	"revguard/internal/stack/repair"
@@ -69,7 +71,10 @@ type work struct {
 	// stored is nil when it must be loaded again.
 	stored   *ledger.SubjectState
 	loadedAt time.Time
-	moved    fact.Ref
+	// raised are the findings of a decision that could not be saved. The ledger may have one from
+	// before its deployment left the timeline, so the next load looks for them too.
+	raised []finding.Tracked
+	moved  fact.Ref
 }
 
 const (
@@ -89,7 +94,7 @@ func (g *Guard) run(ctx context.Context, w *work) (reconcile.Done, error) {
 		state, step := reconcile.Decide(g.Config, w.stored.State(), g.Clock.Now(), w.seen...)
 		err := g.save(ctx, w, state, step)
 		if errors.Is(err, ledger.ErrConflict) {
-			w.stored = nil
+			w.stored, w.raised = nil, state.Findings
 			continue
 		}
 		if done, ok := step.(reconcile.Done); ok || err != nil {
@@ -116,9 +121,15 @@ func (g *Guard) load(ctx context.Context, w *work) error {
 	}
 	w.loadedAt = g.Clock.Now()
 	item, err := g.Ledger.Subject(ctx, w.subject)
-	if err == nil {
-		w.stored, err = g.Ledger.Open(ctx, item, blame.RulesOf(g.Settings))
+	if err != nil {
+		return err
 	}
+	for _, c := range w.raised {
+		if !slices.Contains(item.LiveFindings, c.ID) {
+			item.LiveFindings = append(item.LiveFindings, c.ID)
+		}
+	}
+	w.stored, err = g.Ledger.Open(ctx, item, blame.RulesOf(g.Settings))
 	return err
 }
 
